@@ -1,0 +1,1 @@
+"""The site: settings, accounts, conversations, replies and sockets."""

@@ -1,0 +1,114 @@
+"""The plain values that the engine's decisions, summarizers and callers work with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, TypedDict
+from uuid import UUID
+
+Role = Literal["user", "assistant"]
+NoteKind = Literal["identifier", "value", "decision", "question", "pin"]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    content: str
+    #: Set only where it differs from the time of the turn.
+    occurred_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    """A turn of the log. `number` counts from 0 in its history, and `offset` in its scope."""
+
+    number: int
+    offset: int
+    occurred_at: datetime
+    messages: tuple[Message, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message.content for message in self.messages)
+
+
+@dataclass(frozen=True)
+class SegmentRecord:
+    """A stored summary, which stands for `covered` turns."""
+
+    id: UUID
+    level: int
+    index: int
+    from_offset: int
+    to_offset: int
+    covered: int
+    began_at: datetime
+    ended_at: datetime
+    text: str
+    #: A person wrote this text, so it outranks what a summarizer would say.
+    corrected: bool = False
+
+
+@dataclass(frozen=True)
+class NoteRecord:
+    """A note or a pin. A pin of the person's own words belongs to no turn."""
+
+    kind: NoteKind
+    text: str
+    turn_number: int | None
+    offset: int | None
+
+
+@dataclass(frozen=True)
+class RecalledPassage:
+    """Consecutive words of one message, chosen for a question."""
+
+    history_id: int
+    turn_id: UUID
+    turn_number: int
+    offset: int
+    occurred_at: datetime
+    #: The message's position in its turn, and the passage's first character in the message.
+    ordinal: int
+    start: int
+    role: Role
+    text: str
+    #: Whether the passage is the whole message.
+    complete: bool
+    #: From 0 to 1; higher bears more on the question.
+    score: float
+    #: The title of the chat that it comes from, if that is not the one being answered.
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class NoteDraft:
+    """A note as a summarizer proposes it. It is stored only if `quote` is in the turn."""
+
+    kind: Literal["identifier", "value", "decision", "question", "answer"]
+    #: What it is about, in a few words: "door code". A later note on a topic replaces an earlier.
+    topic: str
+    text: str
+    quote: str
+    turn_number: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    text: str
+    notes: tuple[NoteDraft, ...] = ()
+    #: Who wrote it, for the admin: "extractive", a model's name or a dotted path.
+    written_by: str = ""
+    #: What the model calls cost, prompts and answers together.
+    spent_tokens: int = 0
+
+
+Sources = Sequence[TurnRecord] | Sequence[SegmentRecord]
+Summarizer = Callable[[Sources], str | Summary]
+
+
+class PromptMessage(TypedDict):
+    """A message as a provider receives it."""
+
+    role: Literal["system", "user", "assistant"]
+    content: str
