@@ -1,0 +1,1 @@
+"""The JSON API, through which other programs use the engine."""

@@ -1,0 +1,1 @@
+"""Exact values, decisions, open questions and pins, kept apart from the summaries."""
