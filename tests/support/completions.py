@@ -1,0 +1,77 @@
+"""The bytes that an OpenAI-compatible server puts on the wire."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+
+def _head(status: int, headers: dict[str, str]) -> bytes:
+    lines = [f"{name}: {value}\r\n" for name, value in headers.items()]
+    return f"HTTP/1.1 {status} Scripted\r\nConnection: close\r\n{''.join(lines)}\r\n".encode()
+
+
+def response(status: int, body: Any, headers: dict[str, str] | None = None) -> bytes:
+    is_page = isinstance(body, str)
+    content: bytes = (body if is_page else json.dumps(body)).encode()
+    framing = {
+        "Content-Type": "text/html" if is_page else "application/json",
+        "Content-Length": str(len(content)),
+    }
+    return _head(status, framing | (headers or {})) + content
+
+
+def _envelope(request: dict[str, Any], kind: str) -> dict[str, Any]:
+    return {"id": "chatcmpl-1", "object": kind, "created": 0, "model": request.get("model")}
+
+
+def _usage(usage: tuple[int, int]) -> dict[str, int]:
+    return {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
+
+
+class Streamed:
+    """Server-sent events in a chunked body."""
+
+    def __init__(self, request: dict[str, Any], write: Callable[[bytes], None]) -> None:
+        self._envelope = _envelope(request, "chat.completion.chunk")
+        self._wants_usage = request.get("stream_options", {}).get("include_usage")
+        self._write = write
+        write(_head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"}))
+
+    def add(self, delta: dict[str, Any] | bytes) -> None:
+        if isinstance(delta, bytes):
+            self._send(delta)
+        else:
+            self._event(choices=[{"index": 0, "delta": delta, "finish_reason": None}])
+
+    def finish(self, reason: str | None, usage: tuple[int, int] | None) -> None:
+        if reason:
+            self._event(choices=[{"index": 0, "delta": {}, "finish_reason": reason}])
+            if usage and self._wants_usage:
+                self._event(choices=[], usage=_usage(usage))
+            self._send(b"data: [DONE]\n\n")
+        self._send(b"")
+
+    def _event(self, **fields: Any) -> None:
+        self._send(f"data: {json.dumps(self._envelope | fields)}\n\n".encode())
+
+    def _send(self, content: bytes) -> None:
+        self._write(b"%x\r\n%b\r\n" % (len(content), content))
+
+
+class Whole:
+    """One JSON body, sent when the answer has ended."""
+
+    def __init__(self, request: dict[str, Any], write: Callable[[bytes], None]) -> None:
+        self._envelope = _envelope(request, "chat.completion")
+        self._message: dict[str, Any] = {"role": "assistant", "content": None}
+        self._write = write
+
+    def add(self, delta: dict[str, Any] | bytes) -> None:
+        if isinstance(delta, dict):
+            for name, text in delta.items():
+                self._message[name] = (self._message.get(name) or "") + text if text else text
+
+    def finish(self, reason: str | None, usage: tuple[int, int] | None) -> None:
+        choices = [{"index": 0, "message": self._message, "finish_reason": reason}]
+        extras = {"usage": _usage(usage)} if usage else {}
+        self._write(response(200, self._envelope | {"choices": choices} | extras))
