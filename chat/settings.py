@@ -1,19 +1,24 @@
 """Django's settings, derived from the environment."""
 
-import os
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
+import dj_database_url
 import django_stubs_ext
+from django.http.request import split_domain_port
 
-from chat.environment import Environment
+from chat.data_folder import DATABASE_FILE, prepare_data_folder
+from chat.environment import read_environment
 
 django_stubs_ext.monkeypatch()
 
-_env = Environment(_env_file=os.environ.get("LONGTHREAD_ENV_FILE", ".env"))
+_env = read_environment()
 
 LONGTHREAD_DATA_DIR = _env.longthread_data_dir
 LONGTHREAD_CACHE_DIR = _env.longthread_cache_dir
-LONGTHREAD_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+_generated_key = prepare_data_folder(LONGTHREAD_DATA_DIR)
+SECRET_KEY = _env.longthread_secret_key or _generated_key
 
 OPENAI_BASE_URL = _env.openai_base_url
 OPENAI_API_KEY = _env.openai_api_key
@@ -41,8 +46,18 @@ LONGTHREAD_OPEN_SIGNUP = _env.longthread_open_signup
 LONGTHREAD_RATE_LIMIT = _env.longthread_rate_limit
 LONGTHREAD_API_MAX_CHARACTERS = _env.longthread_api_max_characters
 
-SECRET_KEY = os.urandom(32).hex()
+LONGTHREAD_URL = _env.longthread_url
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if LONGTHREAD_URL:
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(LONGTHREAD_URL).netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [LONGTHREAD_URL]
+if LONGTHREAD_URL.startswith("https://"):
+    CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+# A million characters of four bytes each, every byte percent-encoded as three, and the form.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 13 * 1024 * 1024
 
 INSTALLED_APPS = [
     "servestatic",
@@ -55,12 +70,17 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_htmx",
     "memory",
+    "memory.notes",
+    "memory.recall",
+    "memory.api",
     "chat",
+    "chat.accounts",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "chat.serving.compression.CompressWholeResponses",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -72,7 +92,19 @@ MIDDLEWARE = [
 
 ROOT_URLCONF = "chat.urls"
 ASGI_APPLICATION = "chat.asgi.application"
+
+LOGIN_URL = "/accounts/login/"
 LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = LOGIN_URL
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{validator}"}
+    for validator in (
+        "UserAttributeSimilarityValidator",
+        "MinimumLengthValidator",
+        "CommonPasswordValidator",
+        "NumericPasswordValidator",
+    )
+]
 
 # A wheel carries templates and static files inside the package; a checkout has them beside it.
 _package = Path(__file__).parent
@@ -96,22 +128,70 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 SERVESTATIC_USE_FINDERS = True
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": LONGTHREAD_DATA_DIR / "longthread.sqlite3",
-        "OPTIONS": {
-            # Without IMMEDIATE, the second of two read-then-write transactions fails at once.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
-        },
+_database: dict[str, Any] = (
+    dict(dj_database_url.parse(_env.database_url))
+    if _env.database_url
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": LONGTHREAD_DATA_DIR / DATABASE_FILE}
+)
+if _database["ENGINE"] == "django.db.backends.sqlite3":
+    _options: dict[str, Any] = {
+        # Without IMMEDIATE, the second of two read-then-write transactions fails at once.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
-}
+else:
+    _options = {"pool": {"min_size": 1, "max_size": 20}, "connect_timeout": 10}
+    # The pool then replaces connections that a restart of the server has broken.
+    _database["CONN_HEALTH_CHECKS"] = True
+_database["OPTIONS"] = _options | _database.get("OPTIONS", {})
+DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CHANNEL_LAYERS = {
-    "default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 1000}}
+REDIS_URL = _env.redis_url
+_layer: dict[str, Any]
+_cache: dict[str, Any]
+if REDIS_URL:
+    # The client's default timeout equals the layer's blocking read, which kills idle sockets.
+    _host = {"address": REDIS_URL, "socket_timeout": 30, "max_connections": 2000}
+    _layer = {
+        "BACKEND": "channels_redis.core.RedisChannelLayer",
+        "CONFIG": {"hosts": [_host], "prefix": "longthread", "capacity": 5000},
+    }
+    _cache = {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "longthread",
+    }
+else:
+    _layer = {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 1000}}
+    _cache = {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        # At the default of 300, a few hundred users would push out each other's rate counters.
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+CHANNEL_LAYERS = {"default": _layer}
+CACHES = {"default": _cache}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "filters": {"without_addresses": {"()": "chat.serving.logs.WithoutAddresses"}},
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {
+        "terminal": {
+            "class": "logging.StreamHandler",
+            "filters": ["without_addresses"],
+            "formatter": "line",
+        }
+    },
+    "root": {"handlers": ["terminal"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # Every 404 is a warning here, and Daphne's warnings quote query strings.
+        "django.request": {"level": "ERROR"},
+        "daphne": {"level": "ERROR"},
+    },
 }
 
 TIME_ZONE = "UTC"

@@ -1,4 +1,7 @@
-"""The product's settings, over a scratch data folder and none of the developer's own values."""
+"""The product's settings, over a scratch data folder and none of the developer's own values.
+
+DATABASE_URL and REDIS_URL are kept, so that the same tests run on PostgreSQL and Redis.
+"""
 
 import atexit
 import os
@@ -13,8 +16,17 @@ atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 os.environ.update(LONGTHREAD_DATA_DIR=_scratch, LONGTHREAD_ENV_FILE=os.devnull)
 
 from chat.settings import *  # noqa: E402, F403
-from chat.settings import DATABASES  # noqa: E402
+from chat.settings import CACHES, CHANNEL_LAYERS, DATABASES, REDIS_URL  # noqa: E402
 
-# A file, because threads can't share an in-memory database without locking errors.
-DATABASES["default"]["TEST"] = {"NAME": f"{_scratch}/test.sqlite3"}
+# Runs that share a PostgreSQL or Redis server each keep to a name of their own.
+_run = f"test_longthread_{os.getpid()}"
+_database = DATABASES["default"]
+# On SQLite a file, because threads can't share an in-memory database without locking errors.
+_database["TEST"] = {
+    "NAME": f"{_scratch}/test.sqlite3" if _database["ENGINE"].endswith("sqlite3") else _run
+}
+if REDIS_URL:
+    CHANNEL_LAYERS["default"]["CONFIG"]["prefix"] = _run
+    CACHES["default"].update(BACKEND="tests.support.cache.PrefixedRedisCache", KEY_PREFIX=_run)
+
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,1 @@
+"""The small model that answers when no provider is set."""

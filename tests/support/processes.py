@@ -1,0 +1,139 @@
+"""Longthread's commands as real processes, over a scratch installation.
+
+with Installation(tmp_path, OPENAI_BASE_URL=provider.url) as installation:
+    server = installation.serve("--no-worker")
+    token = installation.run("token", "sam").stdout.strip()
+    ...  # requests to server.url
+"""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+from urllib.parse import urlsplit
+
+CHECKOUT = Path(__file__).parents[2]
+MANAGE = (sys.executable, str(CHECKOUT / "manage.py"))
+_SETTINGS = ("LONGTHREAD_", "OPENAI_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, *, seconds=60):
+    """Return the condition's first true value, or fail when time is up."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Still not true after {seconds} s: {condition}"
+        time.sleep(0.05)
+    return value
+
+
+class Process:
+    """A running command. `output` is all that it and its children have printed so far."""
+
+    def __init__(self, command, *, env, folder):
+        self._log = folder / f"output-{uuid.uuid4().hex}.log"
+        with self._log.open("wb") as log:
+            self.popen = subprocess.Popen(
+                command, env=env, cwd=folder, stdin=subprocess.PIPE, stdout=log, stderr=log
+            )
+        self.pid = self.popen.pid
+
+    @property
+    def output(self):
+        return self._log.read_text(errors="replace")
+
+    def wait_for_output(self, text, *, seconds=120):
+        def printed():
+            ended = self.popen.poll() is not None
+            assert text in self.output or not ended, f"Ended without {text!r}:\n{self.output}"
+            return text in self.output
+
+        wait_until(printed, seconds=seconds)
+
+    def stop(self, signal_number=signal.SIGTERM):
+        """Send the signal, wait for the end, and return the exit status."""
+        self.popen.send_signal(signal_number)
+        try:
+            return self.popen.wait(30)
+        finally:
+            self.popen.kill()
+            self.popen.stdin.close()
+
+
+class Installation:
+    """A data folder and settings. Leaving the `with` block stops whatever it started.
+
+    When the tests run on PostgreSQL it gets a new database there, unless DATABASE_URL is given.
+    It uses Redis only if REDIS_URL is given.
+    """
+
+    def __init__(self, folder, *, program=MANAGE, **settings):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.data_dir = self.folder / "data"
+        self.env = {
+            **{name: v for name, v in os.environ.items() if not name.startswith(_SETTINGS)},
+            "LONGTHREAD_DATA_DIR": str(self.data_dir),
+            **{name: str(value) for name, value in settings.items()},
+        }
+        self._program = program
+        self._processes = []
+        self._database = None
+
+    def __enter__(self):
+        url = os.environ.get("DATABASE_URL", "")
+        if url.startswith("postgres") and "DATABASE_URL" not in self.env:
+            self._database = f"test_longthread_{uuid.uuid4().hex}"
+            _on_postgres(f"CREATE DATABASE {self._database}")
+            self.env["DATABASE_URL"] = urlsplit(url)._replace(path=self._database).geturl()
+        return self
+
+    def __exit__(self, *exception):
+        for process in self._processes:
+            process.stop()
+        if self._database:
+            _on_postgres(f"DROP DATABASE {self._database} WITH (FORCE)")
+
+    def run(self, *arguments, check=True, input=None, **settings):
+        """Run a command to its end, and return the CompletedProcess."""
+        result = subprocess.run(
+            [*self._program, *map(str, arguments)],
+            env=self.env | settings,
+            cwd=self.folder,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
+        assert not (check and result.returncode), result.stderr
+        return result
+
+    def start(self, *arguments, **settings):
+        """Start a command, and return its Process at once."""
+        command = [*self._program, *map(str, arguments)]
+        self._processes.append(Process(command, env=self.env | settings, folder=self.folder))
+        return self._processes[-1]
+
+    def serve(self, *arguments, port=None, wait=True, **settings):
+        """Start `serve`, and return its Process, with `url` and `port`, once it listens."""
+        port = port or free_port()
+        server = self.start("serve", "--port", port, *arguments, **settings)
+        server.port, server.url = port, f"http://127.0.0.1:{port}"
+        if wait:
+            server.wait_for_output("Longthread is running")
+        return server
+
+
+def _on_postgres(statement):
+    import psycopg
+
+    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as connection:
+        connection.execute(statement)
