@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+
+from chat.accounts import throttle
+
+_PASSWORD_HELP = "Long and hard to guess. A few unrelated words work well."
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That username and password don’t match. Both are case-sensitive.",
+    }
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        assert self.request is not None
+        username = self.cleaned_data["username"]
+        throttle.count_guess(self.request, username)
+        cleaned = super().clean()
+        throttle.refund_guess(self.request, username)
+        return cleaned
+
+
+class NewAccountForm(UserCreationForm[User]):
+    def __init__(self, *args: Any, request: HttpRequest, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.request = request
+        self.fields["username"].help_text = "Letters, digits and @ . + - _"
+        self.fields["password1"].help_text = _PASSWORD_HELP
+        self.fields["password2"].label = "Password again"
+        self.fields["password2"].help_text = ""
+
+    def clean(self) -> dict[str, Any] | None:
+        throttle.count_signup(self.request)
+        return super().clean()
+
+
+class PasswordForm(PasswordChangeForm):
+    def __init__(self, *args: Any, request: HttpRequest, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.request = request
+        self.fields["old_password"].label = "Current password"
+        self.fields["new_password1"].help_text = _PASSWORD_HELP
+        self.fields["new_password2"].label = "New password again"
+        self.fields["new_password2"].help_text = ""
+
+    def clean_old_password(self) -> str:
+        username = self.request.user.get_username()
+        throttle.count_guess(self.request, username)
+        password = super().clean_old_password()
+        throttle.refund_guess(self.request, username)
+        return password

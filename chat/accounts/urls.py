@@ -1,0 +1,13 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from chat.accounts import views
+
+urlpatterns = [
+    path("login/", views.SignInView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(next_page="login"), name="logout"),
+    path("signup/", views.sign_up, name="signup"),
+    path("setup/<str:token>/", views.set_up, name="setup"),
+    path("settings/", views.appearance, name="settings"),
+    path("settings/password/", views.PasswordView.as_view(), name="password_change"),
+]

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import LoginView, PasswordChangeView
+from django.db import IntegrityError, transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.debug import sensitive_post_parameters
+
+from chat.accounts import setup
+from chat.accounts.forms import NewAccountForm, PasswordForm, SignInForm
+
+
+class SignInView(LoginView):
+    form_class = SignInForm
+    template_name = "accounts/login.html"
+    redirect_authenticated_user = True
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            open_signup=settings.LONGTHREAD_OPEN_SIGNUP,
+            has_administrator=setup.has_administrator(),
+            **kwargs,
+        )
+
+
+@sensitive_post_parameters()
+def sign_up(request: HttpRequest) -> HttpResponse:
+    if not settings.LONGTHREAD_OPEN_SIGNUP:
+        raise Http404
+    if request.user.is_authenticated:
+        return redirect("/")
+    form = NewAccountForm(request.POST if request.method == "POST" else None, request=request)
+    if form.is_valid():
+        try:
+            with transaction.atomic():
+                user = form.save()
+        except IntegrityError:
+            form.add_error("username", "A user with that username already exists.")
+        else:
+            login(request, user)
+            return redirect("/")
+    return render(request, "accounts/signup.html", {"form": form})
+
+
+@sensitive_post_parameters()
+def set_up(request: HttpRequest, token: str) -> HttpResponse:
+    if setup.is_live(token):
+        form = NewAccountForm(request.POST if request.method == "POST" else None, request=request)
+        if not form.is_valid():
+            return render(request, "accounts/setup.html", {"form": form})
+        if user := setup.create_administrator(token, form.save(commit=False)):
+            login(request, user)
+            return redirect("/")
+    return render(request, "accounts/setup_expired.html", status=404)
+
+
+@login_required
+def appearance(request: HttpRequest) -> HttpResponse:
+    return render(request, "accounts/settings/appearance.html")
+
+
+class PasswordView(PasswordChangeView):
+    form_class = PasswordForm
+    template_name = "accounts/settings/password.html"
+    success_url = reverse_lazy("password_change")
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return {**super().get_form_kwargs(), "request": self.request}
+
+    def form_valid(self, form: PasswordForm) -> HttpResponse:
+        messages.success(self.request, "Password changed. Your other devices are signed out.")
+        return super().form_valid(form)
