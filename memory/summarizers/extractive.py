@@ -1,0 +1,194 @@
+"""The summarizer that needs no model: the most telling sentences, in order, under their speakers.
+
+    [8 May 2023]
+    User: I went to a support group yesterday. My sister Ana moved to Porto.
+    Assistant: The earliest train is at 6:40.
+
+A summary of summaries reads that form back, so speakers and days last through every level.
+"""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from memory.quoting import one_line
+from memory.summarizers import wording
+from memory.summarizers.identifiers import find_identifiers, squash
+from memory.summarizers.sentences import shorten, split_sentences
+from memory.tokens import count_tokens, first_tokens
+from memory.values import SegmentRecord, Sources, TurnRecord
+
+SUMMARY_TOKENS = 140
+_SENTENCE_TOKENS = 70
+_SHORTLIST = 120
+# Room is left empty rather than filled with what is worth less than this share of the best.
+_WORTHWHILE = 0.12
+
+_CORRECTED = "Corrected"
+_AUTHORITY = {"Assistant": 0, "Earlier": 1, "User": 1, _CORRECTED: 2}
+_DAY_LINE = re.compile(r"\[(\d{1,2} \w{3} \d{1,4})\]")
+_SPOKEN_LINE = re.compile(r"(User|Assistant|Corrected|Earlier): (.*)")
+_OPENER = re.compile(
+    r"\A(?:(?:yeah|yes|yep|yup|oh|wow|well|hey|hmm|ok|okay|sure|thanks|anyway|by the way|btw|so"
+    r"|also|plus|and|but)\b[,!]? )+(?=(?:I|we|my|the|last|this)\b)",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"(?<=[\w] )[A-ZÀ-Þ]\w+")
+_NUMBER = re.compile(r"\d[\d.,:/-]*")
+_LEANS_ON_CONTEXT = re.compile(r"(?:it|that|this|they|these|those|here|he|she)\b", re.IGNORECASE)
+_ABOUT_LISTENER = re.compile(r"\byour?\b", re.IGNORECASE)
+_SYMBOL = re.compile(r"[{}\[\]<>=|\\_\"]")
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    position: int
+    source: int
+    day: str
+    speaker: str
+    text: str
+    words: frozenset[str]
+    worth: float
+
+
+def extract_summary(sources: Sources) -> str:
+    """Return at most SUMMARY_TOKENS of the sources' own words. The same input, the same output."""
+    sentences = _read(sources)
+    dated = len({sentence.day for sentence in sentences}) > 1
+    chosen: list[_Sentence] = []
+    for sentence in sentences:
+        if sentence.speaker == _CORRECTED and _fits([*chosen, sentence], dated):
+            chosen.append(sentence)
+
+    spoken = (sentence for sentence in sentences if sentence.speaker != _CORRECTED)
+    shortlist = heapq.nlargest(_SHORTLIST, spoken, key=lambda sentence: sentence.worth)
+    least = shortlist[0].worth * _WORTHWHILE if shortlist else 0
+    while shortlist:
+        gain, best = _most_telling(shortlist, chosen)
+        if chosen and gain <= least:
+            break
+        shortlist.remove(best)
+        if _fits([*chosen, best], dated):
+            chosen.append(best)
+    return _render(chosen, dated) or "Nothing was said."
+
+
+def _most_telling(shortlist: list[_Sentence], chosen: list[_Sentence]) -> tuple[float, _Sentence]:
+    """Prefer what hasn't been said yet, from a source that hasn't been heard yet."""
+    said = {word for sentence in chosen for word in sentence.words}
+    heard = Counter(sentence.source for sentence in chosen)
+
+    def gain(sentence: _Sentence) -> float:
+        news = len(sentence.words - said) / max(len(sentence.words), 1)
+        if news and wording.CHANGE.search(sentence.text):
+            news = 1  # A change has to repeat the words of what it changes.
+        return sentence.worth * news * 0.75 ** heard[sentence.source]
+
+    best = max(shortlist, key=gain)
+    return gain(best), best
+
+
+def _read(sources: Sources) -> list[_Sentence]:
+    found: dict[str, _Sentence] = {}
+    position = 0
+    for index, source in enumerate(sources):
+        speeches = _turn(source) if isinstance(source, TurnRecord) else _segment(source)
+        for day, speaker, speech in speeches:
+            # A message of nothing but code is still better known by its start than not at all.
+            for rank, whole in enumerate(list(split_sentences(speech)) or [one_line(speech)]):
+                text = _tidy(whole)
+                key = squash(text) or text
+                if not text or (
+                    key in found and _AUTHORITY[found[key].speaker] > _AUTHORITY[speaker]
+                ):
+                    continue
+                # Of a thing said twice the later counts, as it may be undoing a change.
+                words = frozenset(wording.content_words(text))
+                worth = _worth(text, words, speaker, rank)
+                position += 1
+                found[key] = _Sentence(position, index, day, speaker, text, words, worth)
+    return sorted(found.values(), key=lambda sentence: sentence.position)
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def _turn(turn: TurnRecord) -> Iterator[tuple[str, str, str]]:
+    for message in turn.messages:
+        yield _day(message.occurred_at or turn.occurred_at), message.role.title(), message.content
+
+
+def _segment(segment: SegmentRecord) -> Iterator[tuple[str, str, str]]:
+    day = _day(segment.began_at)
+    for line in segment.text.splitlines():
+        if dated := _DAY_LINE.fullmatch(line):
+            day = dated[1]
+            continue
+        spoken = _SPOKEN_LINE.fullmatch(line)
+        if not segment.corrected and spoken:
+            yield day, spoken[1], spoken[2]
+        else:
+            yield day, _CORRECTED if segment.corrected else "Earlier", line
+
+
+def _tidy(sentence: str) -> str:
+    text = _OPENER.sub("", shorten(sentence).replace("**", ""))
+    if len(text.encode()) > _SENTENCE_TOKENS * 2 and count_tokens(text) > _SENTENCE_TOKENS:
+        text = shorten(text, len(first_tokens(text, _SENTENCE_TOKENS)))
+    return text
+
+
+def _worth(text: str, words: frozenset[str], speaker: str, rank: int) -> float:
+    """Score what a sentence tells, against the room that it takes."""
+    changes = bool(wording.CHANGE.search(text))
+    exact = min(len(_NUMBER.findall(text)) + len(wording.DAY.findall(text)), 3)
+    personal = bool(wording.ABOUT_SELF.search(text))
+    worth = (
+        min(len(words), 8) * 0.5
+        + min(len(_NAME.findall(text)), 3) * 1.2
+        + exact * 2
+        + 5 * any(find_identifiers(text))
+        + 5 * changes
+        + 4 * bool(wording.DECISION.search(text))
+        + 3 * bool(wording.PERSONAL_FACT.search(text))
+        + 2 * bool(wording.EVENT_TIME.search(text))
+    )
+    penalties = (
+        (0.75, not personal),
+        # A reply's gist comes first, and lists of general advice after it.
+        (0.85 if personal else 0.55 / (1 + rank / 8), speaker == "Assistant"),
+        (0.5, wording.is_question(text)),
+        (0.6, bool(_ABOUT_LISTENER.search(text)) and not exact),
+        (0.5, bool(_LEANS_ON_CONTEXT.match(text)) and not (changes or exact)),
+        (0.4, text.endswith(":")),
+        (0.3, len(_SYMBOL.findall(text)) > 5),
+        (0.5, len(words) < 3 and not exact),
+    )
+    for factor, applies in penalties:
+        if applies:
+            worth *= factor
+    return float(worth / (len(text) + 60) ** 0.5)
+
+
+def _fits(sentences: list[_Sentence], dated: bool) -> bool:
+    return count_tokens(_render(sentences, dated)) <= SUMMARY_TOKENS
+
+
+def _render(sentences: list[_Sentence], dated: bool) -> str:
+    lines: list[str] = []
+    day = speaker = ""
+    for sentence in sorted(sentences, key=lambda sentence: sentence.position):
+        if dated and sentence.day != day:
+            day, speaker = sentence.day, ""
+            lines.append(f"[{day}]")
+        if sentence.speaker != speaker:
+            speaker = sentence.speaker
+            lines.append(f"{speaker}:")
+        # The stop is what lets the next level tell the sentences apart.
+        stop = "" if sentence.text[-1] in ".!?…؟।。！？" else "."
+        lines[-1] += f" {sentence.text}{stop}"
+    return "\n".join(lines)

@@ -1,0 +1,100 @@
+"""The summarizer that asks a language model: one call, or several if the sources don't fit one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from memory import provider
+from memory.summarizers import instructions
+from memory.summarizers.checks import BadSummary, check_summary
+from memory.summarizers.note_lines import split_answer
+from memory.summarizers.transcript import Passage, in_parts, passages_of
+from memory.text import clean_text
+from memory.tokens import count_tokens
+from memory.values import NoteDraft, PromptMessage, Sources, Summary, TurnRecord
+
+SUMMARY_WORDS = 180
+# A longer answer is sent back to be shortened, so that summaries don't grow level by level.
+LONGEST_TOKENS = 800
+# Far above the summary's length, because a reasoning model thinks out of the same allowance.
+_ANSWER_TOKENS = 4_096
+_FRAMING_TOKENS = 24
+_LEAST_ROOM_TOKENS = 200
+_NORMAL_STOPS = {"stop", "eos", "end_turn", "stop_sequence"}
+
+
+def summarize_with_model(sources: Sources) -> Summary:
+    """Return the summary model's summary of all of `sources`, however large they are."""
+    budget_tokens = provider.summary_budget_tokens()
+    while True:
+        try:
+            return _Attempt(sources, budget_tokens).run()
+        except provider.PromptTooLong:
+            refused_tokens, budget_tokens = budget_tokens, provider.summary_budget_tokens()
+            if budget_tokens >= refused_tokens:
+                raise
+
+
+@dataclass
+class _Attempt:
+    """The calls that make one summary under one budget."""
+
+    sources: Sources
+    budget_tokens: int
+    notes: list[NoteDraft] = field(default_factory=list)
+    model: str = ""
+    spent_tokens: int = 0
+
+    def run(self) -> Summary:
+        of_turns = any(isinstance(source, TurnRecord) for source in self.sources)
+        texts = self._summarize(list(passages_of(self.sources)), of_turns=of_turns)
+        while len(texts) > 1 or count_tokens(texts[0]) > LONGEST_TOKENS:
+            before_tokens = sum(map(count_tokens, texts))
+            parts = [Passage(f"Summary of part {at}", text) for at, text in enumerate(texts, 1)]
+            texts = self._summarize(parts, of_turns=False)
+            after_tokens = sum(map(count_tokens, texts))
+            finished = len(texts) == 1 and after_tokens <= LONGEST_TOKENS
+            if not finished and after_tokens > before_tokens * 0.8:
+                raise BadSummary("The summary is too long, and the model did not shorten it.")
+        return Summary(texts[0], tuple(self.notes), self.model, self.spent_tokens)
+
+    def _summarize(self, passages: Sequence[Passage], *, of_turns: bool) -> list[str]:
+        # Under a small budget, shorter summaries keep several of them within one prompt.
+        words = min(SUMMARY_WORDS, self.budget_tokens // 14)
+        system = instructions.read("summary").format(words=words)
+        if of_turns:
+            system += f"\n\n{instructions.read('turns')}\n\n{instructions.read('notes')}"
+        else:
+            system += f"\n\n{instructions.read('summaries')}"
+        closing = instructions.read("closing")
+        room_tokens = self.budget_tokens - count_tokens(system + closing) - _FRAMING_TOKENS
+        if room_tokens < _LEAST_ROOM_TOKENS:
+            raise BadSummary(
+                f"A prompt of {self.budget_tokens:,} tokens is too small to summarize in. Use a "
+                "model with a larger context, or set LONGTHREAD_SUMMARIZER=extractive."
+            )
+        return [
+            self._ask(system, f"{part}\n\n{closing}") for part in in_parts(passages, room_tokens)
+        ]
+
+    def _ask(self, system: str, material: str) -> str:
+        messages: list[PromptMessage] = [
+            {"role": "system", "content": system},
+            {"role": "user", "content": material},
+        ]
+        answer = provider.complete(messages, max_tokens=_ANSWER_TOKENS)
+        if answer.finish_reason == "length":
+            raise BadSummary(
+                "The summary is unfinished: the model reached its output limit. If it is a "
+                "reasoning model, lower its effort or set another LONGTHREAD_SUMMARY_MODEL."
+            )
+        if answer.finish_reason not in _NORMAL_STOPS:
+            raise BadSummary("The summary is unfinished: the model did not come to a normal stop.")
+        text, notes = split_answer(clean_text(answer.text))
+        # Each part is checked, or merging would hide a bad one and lose what it stood for.
+        check_summary(text, self.sources)
+        self.notes += notes
+        self.model = answer.model
+        self.spent_tokens += (answer.prompt_tokens or count_tokens(system + material)) + (
+            answer.completion_tokens or count_tokens(answer.text)
+        )
+        return text

@@ -1,0 +1,109 @@
+"""Notes that rules can find, with no model: a sentence of the turn, and what it is about."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from memory.summarizers import wording
+from memory.summarizers.identifiers import find_identifiers
+from memory.summarizers.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
+from memory.values import NoteDraft, Role, TurnRecord
+
+_NOTES_A_MESSAGE = 6
+_TOPIC_WORDS = 4
+
+_VERB = (
+    r"(?:(?:has|have|had|was|were|is|are|got|been|just) )*"
+    r"(?:moved|changed|rescheduled|postponed|updated|pushed|increased|reduced|extended|set)"
+    r"(?: from [^.]{1,30}?)? to|is|are|will be|é|es|son|ist|est|mudou para|cambió a"
+)
+_STATEMENTS = (
+    re.compile(
+        r"\b(?:changed|moved|updated|raised|lowered|increased|reduced|extended|rescheduled|set)"
+        r" (?P<topic>(?:the|my|our) [^,.;]{2,40}?)(?: from [^.]{1,30}?)? to (?P<value>.+)",
+        re.IGNORECASE,
+    ),
+    re.compile(rf"(?P<topic>[^,;:!?]{{2,80}}?) (?:{_VERB}) (?P<value>.+)", re.IGNORECASE),
+    re.compile(r"\A(?P<topic>[^,;:!?]{2,40})(?::| =) (?P<value>[^ ]*\d.{0,30})\Z"),
+    re.compile(r"(?P<topic>[^，,：]{2,20}?)(?:改为|改成|改到|是)(?P<value>.+)"),
+)
+# A value that opens with a figure, a day or a name, as opposed to an opinion.
+_EXACT_VALUE = re.compile(
+    r"(?:(?:now|still|actually|on|at|in|due|for|by|about|only|the|next|set|scheduled|agora|ahora)"
+    r" ){0,4}[\"'`*(#$€£¥]*(?:[\w.+-]*[\d@]|[A-ZÀ-Þ]\w)"
+)
+_SECRET = re.compile(r"\b(?:password|passphrase|passcode|code|codeword|username|pin)\Z", re.I)
+_OWNED = re.compile(r"\b(?:the|my|our) ", re.IGNORECASE)
+_STANDING_FACT = re.compile(
+    r"\bI(?:['’]m| am) allergic\b|\b(?:remember|don['’]t forget) that\b", re.I
+)
+_UNDECIDED = re.compile(
+    r"\b(?:(?:still )?(?:need|have) to (?:decide|choose|find out|confirm)"
+    r"|(?:haven['’]t|have not|not yet) (?:decided|chosen)|open question(?: is)?:?)"
+    r"(?: on| about)? (?P<topic>[^,;.]+)",
+    re.IGNORECASE,
+)
+_SUPPOSED = re.compile(r"\b(?:if|suppose|for example|for instance|e\.g\.)", re.IGNORECASE)
+
+
+def draft_notes(turns: Sequence[TurnRecord]) -> list[NoteDraft]:
+    """Return the user's exact values, decisions and open questions, and anyone's identifiers."""
+    notes: list[NoteDraft] = []
+    for turn in turns:
+        for message in turn.messages:
+            found = [
+                note
+                for sentence in split_sentences(message.content)
+                for excerpt in _excerpts(sentence)
+                if (note := _draft(excerpt, message.role, turn.number))
+            ]
+            found.sort(key=lambda note: note.kind != "identifier")
+            notes += found[:_NOTES_A_MESSAGE]
+    return notes
+
+
+def _excerpts(sentence: str) -> Iterator[str]:
+    """Yield a sentence whole or, if it is too long for a note, the words around an identifier."""
+    if len(sentence) <= MAX_SENTENCE_CHARACTERS:
+        yield sentence
+    elif identifier := next(find_identifiers(sentence), None):
+        before, _, after = sentence.partition(identifier.text)
+        lead = before if len(before) <= 80 else before[-80:].split(" ", 1)[-1]
+        tail = after if len(after) <= 40 else after[:40].rsplit(" ", 1)[0]
+        yield lead + identifier.text + tail
+
+
+def _draft(sentence: str, role: Role, turn_number: int) -> NoteDraft | None:
+    text = sentence.replace("**", "")
+    identified = any(find_identifiers(text))
+    if role == "assistant":
+        # With no topic it replaces nothing: an assistant's echo of an old value is no change.
+        worth_keeping = identified and not _SUPPOSED.search(text)
+        return NoteDraft("identifier", "", text, sentence, turn_number) if worth_keeping else None
+    if undecided := _UNDECIDED.search(text):
+        return NoteDraft("question", undecided["topic"], text, sentence, turn_number)
+
+    stated = not wording.is_question(text) and not _SUPPOSED.search(text)
+    topic = _topic_of_value(text) if stated else None
+    if identified:
+        return NoteDraft("identifier", topic or "", text, sentence, turn_number)
+    if stated and wording.DECISION.search(text):
+        return NoteDraft("decision", topic or "", text, sentence, turn_number)
+    if topic is not None or (stated and _STANDING_FACT.search(text)):
+        return NoteDraft("value", topic or "", text, sentence, turn_number)
+    return None
+
+
+def _topic_of_value(sentence: str) -> str | None:
+    """Return what `sentence` gives an exact value to: "" if it only says "it", None if nothing."""
+    for pattern in _STATEMENTS:
+        for statement in pattern.finditer(sentence):
+            subject = statement["topic"].strip()
+            if not (_EXACT_VALUE.match(statement["value"]) or _SECRET.search(subject)):
+                continue
+            if len(wording.content_words(subject)) > _TOPIC_WORDS:
+                subject = _OWNED.split(subject)[-1] if _OWNED.search(subject) else subject
+            if wording.content_words(subject):
+                return subject
+            if wording.CHANGE.search(sentence):
+                return ""
+    return None
