@@ -1,0 +1,154 @@
+"""Shaping a request for one model, and reshaping it when the model refuses."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, Self
+
+from django.conf import settings
+
+from memory.provider.catalog import choose_model
+from memory.provider.endpoint import Endpoint, current_endpoint
+from memory.provider.errors import PromptTooLong
+from memory.provider.profiles import Profile, Quirk, load_profile, save_profile
+from memory.provider.refusals import Refusal
+from memory.text import clean_text
+from memory.tokens import count_tokens
+from memory.values import PromptMessage
+
+# Read before the status: some servers report a template's complaint as an outage.
+_QUIRK_SIGNS = {
+    Quirk.ALTERNATING_ROLES: r"roles must alternate|successive user or assistant messages",
+    Quirk.NO_SYSTEM_ROLE: r"system role not supported",
+    Quirk.NO_MAX_TOKENS: r"unsupported.*\bmax_tokens|\bmax_tokens\W+is not supported",
+    Quirk.NO_TEMPERATURE: r"\btemperature\b",
+    Quirk.NO_STREAM_OPTIONS: r"stream_options|include_usage",
+}
+
+# Tiny models loop. The DRY sampler stops that, yet lets them copy a code out of memory, which a
+# plain repetition penalty would garble.
+_EMBEDDED_SAMPLING = {
+    "temperature": 0.2,
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 24,
+    "dry_penalty_last_n": 512,
+}
+_TEMPLATE_TOKEN = re.compile(
+    r"<(?=[|｜][^<>\s]{1,40}>|/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?INST\])"
+)
+
+
+@dataclass
+class Call:
+    """One answer being asked of a model, over as many tries as its quirks take."""
+
+    endpoint: Endpoint
+    model: str
+    profile: Profile
+    stream: bool
+    max_tokens: int | None
+    temperature: float | None
+
+    @classmethod
+    def prepare(
+        cls, model: str, *, stream: bool, max_tokens: int | None, temperature: float | None
+    ) -> Self:
+        endpoint = current_endpoint()
+        model = choose_model(endpoint, model)
+        return cls(endpoint, model, load_profile(model), stream, max_tokens, temperature)
+
+    def body(self, messages: Sequence[PromptMessage]) -> dict[str, Any]:
+        body = self._options()
+        quirks = self.profile.quirks
+        if Quirk.NO_MAX_TOKENS in quirks and "max_tokens" in body:
+            body["max_completion_tokens"] = body.pop("max_tokens")
+        if Quirk.NO_TEMPERATURE in quirks:
+            body.pop("temperature", None)
+        if Quirk.NO_STREAM_OPTIONS in quirks:
+            body.pop("stream_options", None)
+        return body | {
+            "model": self.model,
+            "messages": self._shaped(messages),
+            "stream": self.stream,
+        }
+
+    def _options(self) -> dict[str, Any]:
+        options: dict[str, Any] = dict(_EMBEDDED_SAMPLING) if self.endpoint.embedded_model else {}
+        if self.temperature is not None:
+            options["temperature"] = self.temperature
+        if self.max_tokens:
+            # Not max_completion_tokens, which some servers ignore without a word.
+            options["max_tokens"] = self.profile.output_tokens(self.max_tokens)
+        if self.stream:
+            options["stream_options"] = {"include_usage": True}
+        if f".{self.endpoint.host}".endswith(".openrouter.ai"):
+            # Otherwise it cuts the middle out of a long prompt.
+            options["plugins"] = [{"id": "context-compression", "enabled": False}]
+        extra = dict(settings.LONGTHREAD_EXTRA_BODY)
+        for_model = extra.pop("per_model", {}).get(self.model, {})
+        merged = options | extra | for_model
+        return {name: value for name, value in merged.items() if value is not None}
+
+    def _shaped(self, messages: Sequence[PromptMessage]) -> list[PromptMessage]:
+        quirks = self.profile.quirks
+        shaped: list[PromptMessage] = []
+        for message in messages:
+            role, content = message["role"], clean_text(message["content"])
+            if role == "system" and Quirk.NO_SYSTEM_ROLE in quirks:
+                role = "user"
+            if self.endpoint.embedded_model:
+                content = _TEMPLATE_TOKEN.sub(r"\g<0> ", content)
+            shaped.append({"role": role, "content": content})
+        if quirks.isdisjoint({Quirk.ALTERNATING_ROLES, Quirk.NO_SYSTEM_ROLE}):
+            return shaped
+        return [
+            {"role": role, "content": "\n\n".join(message["content"] for message in run)}
+            for role, run in groupby(shaped, key=lambda message: message["role"])
+        ]
+
+    def adapt(self, refusal: Refusal, messages: Sequence[PromptMessage]) -> None:
+        """Learn from `refusal` so that the next `body()` differs, or raise a ProviderError."""
+        if refusal.is_overflow:
+            self._remember(self._after_overflow(refusal, prompt_tokens(messages)))
+            raise self._too_long() from None
+        for quirk, sign in _QUIRK_SIGNS.items():
+            if re.search(sign, refusal.text, re.IGNORECASE):
+                profile = replace(self.profile, quirks=self.profile.quirks | {quirk})
+                if replace(self, profile=profile).body(messages) != self.body(messages):
+                    self._remember(profile)
+                    return
+        raise refusal.explained(self.endpoint, self.model, messages) from None
+
+    def note_cut_prompt(self, read_tokens: int) -> PromptTooLong:
+        """Remember that the server read only so much, and return the error that says so."""
+        self._remember(self.profile.limited_to(read_tokens * 0.9))
+        return self._too_long()
+
+    def _after_overflow(self, refusal: Refusal, sent_tokens: int) -> Profile:
+        window = refusal.window_tokens
+        if not window:
+            return self.profile.limited_to(sent_tokens / 2)
+        profile = replace(self.profile, window_tokens=window)
+        asked = self.profile.output_tokens(self.max_tokens)
+        if sent_tokens <= profile.budget_tokens and profile.output_tokens(asked) != asked:
+            # The prompt fitted; the output limit did not.
+            return profile
+        # Only llama.cpp's count is exact. Other servers stop counting just past the limit.
+        ours_per_theirs = sent_tokens / (refusal.number("n_prompt_tokens") or sent_tokens or 1)
+        return profile.limited_to(min(sent_tokens * 0.75, window * 0.7 * ours_per_theirs))
+
+    def _remember(self, profile: Profile) -> None:
+        self.profile = profile
+        save_profile(self.model, profile)
+
+    def _too_long(self) -> PromptTooLong:
+        return PromptTooLong(
+            f"The prompt is too long for “{self.model}”, so its budget is now "
+            f"{self.profile.budget_tokens:,} tokens. Try again, and if this keeps happening, lower "
+            "LONGTHREAD_CONTEXT_TOKENS or give the model a larger context window."
+        )
+
+
+def prompt_tokens(messages: Sequence[PromptMessage]) -> int:
+    return sum(count_tokens(clean_text(message["content"])) for message in messages)

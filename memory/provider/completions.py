@@ -1,0 +1,69 @@
+"""Asking for a whole answer, for background work."""
+
+import time
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from django.conf import settings
+
+from memory.provider import transport
+from memory.provider.answers import Answer
+from memory.provider.calls import Call, prompt_tokens
+from memory.provider.errors import ProviderError
+from memory.provider.reasoning import ReasoningSplitter
+from memory.provider.refusals import Refusal
+from memory.provider.values import Completion
+from memory.values import PromptMessage
+
+# Background work should keep to the facts, and servers default to as much as 1.
+_TEMPERATURE = 0.3
+# No real window cuts a prompt to less, so a lower count is a server that doesn't count.
+_SMALLEST_READ_TOKENS = 1000
+
+
+def complete(
+    messages: Sequence[PromptMessage], *, model: str = "", max_tokens: int | None = None
+) -> Completion:
+    """Return an answer of the summary model, or of `model`, within LONGTHREAD_SUMMARY_SECONDS.
+
+    Blocks, and retries no failure. Raises PromptTooLong also when the server cut the prompt
+    silently. The caller judges the finish reason and the text, which may be empty.
+    """
+    call = Call.prepare(
+        model or settings.LONGTHREAD_SUMMARY_MODEL,
+        stream=False,
+        max_tokens=max_tokens,
+        temperature=_TEMPERATURE,
+    )
+    deadline = time.monotonic() + settings.LONGTHREAD_SUMMARY_SECONDS
+    while True:
+        try:
+            text, answer = transport.run_blocking(_ask(call, messages), deadline - time.monotonic())
+            break
+        except Refusal as refusal:
+            call.adapt(refusal, messages)
+        except TimeoutError:
+            raise ProviderError(
+                f"The model did not finish within {settings.LONGTHREAD_SUMMARY_SECONDS:g} seconds. "
+                "Raise LONGTHREAD_SUMMARY_SECONDS, or choose a faster LONGTHREAD_SUMMARY_MODEL."
+            ) from None
+    read_tokens = answer.prompt_tokens or 0
+    if read_tokens >= _SMALLEST_READ_TOKENS and answer.lost_part_of(prompt_tokens(messages)):
+        raise call.note_cut_prompt(read_tokens)
+    return Completion(
+        text, call.model, answer.finish_reason, answer.prompt_tokens, answer.completion_tokens
+    )
+
+
+async def _ask(call: Call, messages: Sequence[PromptMessage]) -> tuple[str, Answer]:
+    splitter = ReasoningSplitter(anywhere=True)
+    answer = Answer(call.endpoint, splitter)
+    async with aclosing(transport.post_chat(call.endpoint, call.body(messages))) as events:
+        deltas = [delta async for event in events for delta in answer.read(event)]
+    answer.require_finished()
+    pieces: list[str] = []
+    for delta in deltas + splitter.flush():
+        if delta.retract:
+            pieces.clear()
+        pieces.append(delta.text)
+    return "" if splitter.thinking else "".join(pieces).strip(), answer

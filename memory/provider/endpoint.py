@@ -1,0 +1,70 @@
+"""Where requests go."""
+
+import json
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from django.conf import settings
+
+from memory.provider.errors import ProviderError
+
+_OPENAI_URL = "https://api.openai.com/v1"
+
+EMBEDDED_IS_DOWN = (
+    "The built-in model is not running. Start it with `longthread serve`, or set "
+    "OPENAI_BASE_URL and OPENAI_API_KEY to use another provider."
+)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    #: Without a user name or password, since the HTTP library logs it.
+    base_url: str
+    api_key: str = field(default="", repr=False)
+    #: The user name and password that the configured URL held.
+    login: tuple[str, str] | None = field(default=None, repr=False)
+    #: The built-in model's name, if this is its server.
+    embedded_model: str = ""
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    @property
+    def address(self) -> str:
+        """The host and port: enough to recognize a server by, and safe to show."""
+        return urlsplit(self.base_url).netloc
+
+    @property
+    def secrets(self) -> list[str]:
+        candidates = [self.api_key, *(self.login or ()), urlsplit(self.base_url).query]
+        return [secret for secret in candidates if secret]
+
+
+def current_endpoint() -> Endpoint:
+    """Return the server that the settings name, or raise a ProviderError that says why not."""
+    if settings.LONGTHREAD_EMBEDDED:
+        return _embedded_endpoint()
+    key = settings.OPENAI_API_KEY.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise ProviderError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
+    try:
+        url = urlsplit(settings.OPENAI_BASE_URL.strip() or _OPENAI_URL)
+        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ProviderError(
+            "OPENAI_BASE_URL is not a web address. Set it to one like http://localhost:11434/v1."
+        )
+    login = (unquote(url.username or ""), unquote(url.password or ""))
+    bare_url = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
+    return Endpoint(bare_url, key, login if any(login) else None)
+
+
+def _embedded_endpoint() -> Endpoint:
+    try:
+        served = json.loads((settings.LONGTHREAD_DATA_DIR / "embedded.json").read_bytes())
+        return Endpoint(served["base_url"], served["api_key"], embedded_model=served["model"])
+    except (OSError, ValueError, KeyError):
+        raise ProviderError(EMBEDDED_IS_DOWN) from None

@@ -1,0 +1,6 @@
+class ProviderError(Exception):
+    """A model call failed. The text says what to change, and is safe to show and to log."""
+
+
+class PromptTooLong(ProviderError):
+    """The prompt did not fit the model. A smaller budget is already remembered for it."""

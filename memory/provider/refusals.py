@@ -1,0 +1,127 @@
+"""Reading a provider's error, and saying what a person can do about it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memory.provider.endpoint import Endpoint
+from memory.provider.errors import ProviderError
+from memory.text import clean_text
+from memory.values import PromptMessage
+
+_QUOTE_CHARACTERS = 240
+_ECHO_CHARACTERS = 16
+
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size_error|maximum context length"
+    r"|tokens exceed the configured limit|exceeds the (available )?context (size|window)"
+    r"|(greater|longer) than the context length|trying to keep the first \d+ tokens"
+    r"|cannot be greater than max_(model_len|total_tokens)|prompt is too long",
+    re.IGNORECASE,
+)
+_WINDOW = re.compile(
+    r"(?:context length (?:is|of only)|configured limit of|context size \(|n_ctx:"
+    r"|max_model_len=|max_total_tokens=|tokens >) ?(\d[\d,]{2,10})",
+    re.IGNORECASE,
+)
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|\bmodel\b.{0,200}(not found|not exist)|(invalid|unknown|not a valid) model",
+    re.IGNORECASE,
+)
+
+
+@dataclass(eq=False)
+class Refusal(Exception):
+    """An error as the provider gave it. It may hold anything, so it stays in this package."""
+
+    #: None for an error that arrives under a 200 with no status of its own.
+    status: int | None
+    body: object
+    retry_after: str = ""
+
+    def __str__(self) -> str:
+        return f"status {self.status}"
+
+    def _field(self, name: str) -> object:
+        return self.body.get(name) if isinstance(self.body, dict) else None
+
+    def number(self, name: str) -> int | None:
+        value = self._field(name)
+        return value if isinstance(value, int) and value > 0 else None
+
+    @property
+    def message(self) -> str:
+        return str(self._field("message") or self._field("detail") or self.body or "")
+
+    @property
+    def text(self) -> str:
+        """Everything that may name the cause, which servers put in different fields."""
+        details = [self._field(name) for name in ("code", "type", "param", "metadata")]
+        return " ".join(str(part) for part in [*details, self.message] if part)[:4000]
+
+    @property
+    def is_overflow(self) -> bool:
+        return bool(_OVERFLOW.search(self.text))
+
+    @property
+    def window_tokens(self) -> int | None:
+        stated = _WINDOW.search(self.text)
+        return self.number("n_ctx") or (int(stated[1].replace(",", "")) if stated else None)
+
+    def explained(
+        self, endpoint: Endpoint, model: str = "", messages: Sequence[PromptMessage] = ()
+    ) -> ProviderError:
+        status = self.status or self.number("code")
+        if status == 401 or "api key not valid" in self.text.lower():
+            # Never quoted: such messages tend to show a part of the key.
+            problem = "did not accept the key" if endpoint.api_key else "needs a key"
+            return ProviderError(f"The provider {problem}. Check OPENAI_API_KEY.")
+        if model and _UNKNOWN_MODEL.search(self.text):
+            return ProviderError(
+                f"The provider has no model named “{model}”. Set LONGTHREAD_MODEL (and "
+                "LONGTHREAD_SUMMARY_MODEL, if you use it) to one that it offers."
+            )
+        return ProviderError(self._advice(status, endpoint) + self._quote(endpoint, messages))
+
+    def _advice(self, status: int | None, endpoint: Endpoint) -> str:
+        if status == 402 or "insufficient_quota" in self.text:
+            return "The provider's account is out of credit. Top it up, or change OPENAI_API_KEY."
+        if status == 403:
+            return (
+                "The provider denied access (HTTP 403). Check that OPENAI_API_KEY is right and "
+                "may use this model."
+            )
+        if status in (404, 405):
+            return (
+                f"The server at {endpoint.address} has no such address (HTTP {status}). Check "
+                "OPENAI_BASE_URL, which usually ends in /v1, and LONGTHREAD_MODEL."
+            )
+        if status == 429:
+            wait = f"{self.retry_after} seconds" if self.retry_after.isdecimal() else "a moment"
+            return f"The provider's rate limit was reached (HTTP 429). Try again in {wait}."
+        if status is None:
+            return "The provider failed while answering. Try again."
+        if status >= 500 or status == 408:
+            return f"The provider is having trouble (HTTP {status}). Try again in a moment."
+        return (
+            f"The provider refused the request (HTTP {status}). Check LONGTHREAD_MODEL and "
+            "LONGTHREAD_EXTRA_BODY."
+        )
+
+    def _quote(self, endpoint: Endpoint, messages: Sequence[PromptMessage]) -> str:
+        """Return the provider's own words, unless they are a page or repeat the conversation."""
+        words = self.message
+        for secret in endpoint.secrets:
+            words = words.replace(secret, "[hidden]")
+        words = " ".join(clean_text(words[:_QUOTE_CHARACTERS]).split())
+        if not words or words[0] in "<{[" or any(_echoes(words, m["content"]) for m in messages):
+            return ""
+        return f" It said: “{words}”"
+
+
+def _echoes(words: str, content: str) -> bool:
+    content = " ".join(content.split())
+    if len(content) < _ECHO_CHARACTERS:
+        return bool(content and re.search(rf"(?<!\w){re.escape(content)}(?!\w)", words))
+    starts = range(len(words) - _ECHO_CHARACTERS + 1)
+    return any(words[start : start + _ECHO_CHARACTERS] in content for start in starts)

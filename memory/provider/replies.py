@@ -1,0 +1,103 @@
+"""Streaming a reply."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Any
+
+from django.conf import settings
+
+from memory.provider import transport
+from memory.provider.answers import Answer
+from memory.provider.calls import Call, prompt_tokens
+from memory.provider.errors import PromptTooLong, ProviderError
+from memory.provider.profiles import reply_tokens
+from memory.provider.reasoning import ReasoningSplitter
+from memory.provider.refusals import Refusal
+from memory.provider.values import Delta, Finished
+from memory.values import PromptMessage
+
+
+async def stream_reply(
+    make_messages: Callable[[int], Awaitable[list[PromptMessage]]], *, model: str = ""
+) -> AsyncGenerator[Delta | Finished, None]:
+    """Yield a reply's deltas and then Finished, or raise a ProviderError after those so far.
+
+    `make_messages` is given the prompt's budget in tokens, and once more a smaller one if the
+    prompt overflows; what it raises passes through. Cancelling or closing hangs up on the server.
+    """
+    call = await asyncio.to_thread(
+        Call.prepare,
+        model,
+        stream=True,
+        max_tokens=reply_tokens(),
+        temperature=settings.LONGTHREAD_TEMPERATURE,
+    )
+    deadline = asyncio.get_running_loop().time() + settings.LONGTHREAD_REPLY_SECONDS
+    messages = await make_messages(call.profile.budget_tokens)
+    overflowed = False
+    while True:
+        body = call.body(messages)
+        splitter = ReasoningSplitter()
+        answer = Answer(call.endpoint, splitter)
+        failure: Refusal | ProviderError | None = None
+        try:
+            async with aclosing(transport.post_chat(call.endpoint, body)) as events:
+                while (event := await _next_event(events, deadline)) is not _END:
+                    for delta in answer.read(event):
+                        yield delta
+            answer.require_finished()
+        except (Refusal, ProviderError) as error:
+            failure = error
+        for delta in splitter.flush():
+            yield delta
+        # After the finish reason, only the token counts can have been lost.
+        if failure is None or answer.finish_reason:
+            yield await _finished(answer, body)
+            return
+        if isinstance(failure, ProviderError):
+            raise failure
+        if answer.characters:
+            raise failure.explained(call.endpoint, call.model, messages)
+        try:
+            await asyncio.to_thread(call.adapt, failure, messages)
+        except PromptTooLong:
+            if overflowed:
+                raise
+            overflowed = True
+            messages = await make_messages(call.profile.budget_tokens)
+
+
+_END = object()
+
+
+async def _next_event(events: AsyncGenerator[object, None], deadline: float) -> object:
+    # A timeout that stayed open across a yield would cancel the caller's own code.
+    try:
+        async with asyncio.timeout_at(deadline):
+            return await anext(events, _END)
+    except TimeoutError:
+        raise ProviderError(
+            f"The model did not finish within {settings.LONGTHREAD_REPLY_SECONDS:g} seconds. "
+            "Try again, or raise LONGTHREAD_REPLY_SECONDS."
+        ) from None
+
+
+async def _finished(answer: Answer, body: dict[str, Any]) -> Finished:
+    warning = ""
+    if answer.prompt_tokens:
+        sent_tokens = await asyncio.to_thread(prompt_tokens, body["messages"])
+        if answer.lost_part_of(sent_tokens):
+            warning = (
+                f"The server read only {answer.prompt_tokens:,} of about {sent_tokens:,} tokens, "
+                "so the model may have missed earlier turns. Give it a larger context window "
+                "(OLLAMA_CONTEXT_LENGTH for Ollama), or lower LONGTHREAD_CONTEXT_TOKENS."
+            )
+    return Finished(
+        model=body["model"],
+        finish_reason=answer.finish_reason,
+        prompt_tokens=answer.prompt_tokens,
+        completion_tokens=answer.completion_tokens,
+        messages=body["messages"],
+        warning=warning,
+    )
