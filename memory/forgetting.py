@@ -1,0 +1,85 @@
+"""Deleting and editing. When one of these returns, nothing derived from the old text is left.
+
+Rows made from one turn, such as its index entries and notes, go with it by cascade. The segments
+above it, one a level, are deleted here; contexts use their children until they are rebuilt.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from django.db.models import F, QuerySet, Sum
+
+from memory.grid import FAN_OUT, Cell
+from memory.locking import changing
+from memory.models import History, Scope, Segment, Turn
+from memory.models.segments import in_cells
+from memory.scheduling import mark_due
+from memory.scrubbing import request_scrub
+from memory.values import Message
+
+
+def delete_turns(history: History, numbers: Collection[int]) -> Counter[str]:
+    """Delete these turns, leaving holes. Return the rows deleted, by model label."""
+    with changing(history):
+        turns = history.turns.filter(number__in=numbers)
+        cells = _cells_over(history, list(turns.values_list("number", flat=True)))
+        history.tokens -= turns.aggregate(tokens=Sum("tokens", default=0))["tokens"]
+        deleted = Counter(turns.delete()[1])
+        if not deleted:
+            return deleted
+        deleted.update(history.segments.filter(in_cells(cells)).delete()[1])
+        # A provider's error can quote what it was sent.
+        history.failures.filter(in_cells(cells)).delete()
+        history.turn_count -= deleted[Turn._meta.label]
+        history.save(update_fields=["turn_count", "tokens"])
+        mark_due(history)
+        _note_erasure(history)
+    return deleted
+
+
+def replace_turn(turn: Turn, messages: Sequence[Message]) -> Turn:
+    """Put other messages in the turn's place, and return the new row.
+
+    Raises Turn.DoesNotExist if the turn has been deleted or replaced meanwhile.
+    """
+    history = turn.history
+    replacement = Turn(
+        scope_id=turn.scope_id,
+        history=history,
+        uuid=turn.uuid,
+        offset=turn.offset,
+        number=turn.number,
+        occurred_at=turn.occurred_at,
+        edited=True,
+    )
+    replacement.set_messages(messages)
+    with changing(history):
+        turn.refresh_from_db(fields=["number"])
+        delete_turns(history, [turn.number])
+        replacement.save()
+        history.turn_count += 1
+        history.tokens += replacement.tokens
+        history.save(update_fields=["turn_count", "tokens"])
+    return replacement
+
+
+def delete_history(history: History) -> Counter[str]:
+    """Delete a history with all that it holds. Return the rows deleted, by model label."""
+    with changing(history):
+        _note_erasure(history)
+        return Counter(History.objects.filter(pk=history.pk).delete()[1])
+
+
+def corrections_over(history: History, numbers: Collection[int]) -> QuerySet[Segment]:
+    """Return the corrected summaries that would go with these turns, for a warning."""
+    return history.segments.filter(in_cells(_cells_over(history, numbers)), corrected=True)
+
+
+def _cells_over(history: History, numbers: Collection[int]) -> set[Cell]:
+    lowest = {Cell(1, number // FAN_OUT) for number in numbers}
+    return {above for cell in lowest for above in cell.and_above(history.next_number)}
+
+
+def _note_erasure(history: History) -> None:
+    Scope.objects.filter(pk=history.scope_id).update(erasures=F("erasures") + 1)
+    request_scrub()

@@ -1,0 +1,30 @@
+"""The one lock on a user's memory. Every write takes it first, so writes can't deadlock."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import F
+
+from memory.models import History, Scope
+
+
+@contextmanager
+def changing_scope(scope_id: int) -> Iterator[None]:
+    """Open a transaction that has the scope to itself. Never call a model inside it."""
+    with transaction.atomic():
+        # An UPDATE locks on both databases; SQLite ignores select_for_update().
+        Scope.objects.filter(pk=scope_id).update(version=F("version") + 1)
+        yield
+
+
+@contextmanager
+def changing(history: History) -> Iterator[None]:
+    """Lock the history's scope, and bring `history` up to date.
+
+    Raises History.DoesNotExist if it has been deleted.
+    """
+    with changing_scope(history.scope_id):
+        History.objects.filter(pk=history.pk).update(version=F("version") + 1)
+        history.refresh_from_db()
+        yield

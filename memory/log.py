@@ -1,0 +1,76 @@
+"""Writing to the log. The chat, the API and imports all append their turns here."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from memory.locking import changing
+from memory.models import History, Scope, Turn
+from memory.scheduling import mark_due
+from memory.text import clean_text
+from memory.values import Message
+
+
+def scope_of(user: User) -> Scope:
+    return Scope.objects.get_or_create(user=user)[0]
+
+
+def open_history(
+    user: User, kind: History.Kind, name: str, *, title: str = "", isolated: bool = False
+) -> History:
+    """Return the user's history of this kind and name, making it if there is none."""
+    defaults = {"title": clean_text(title), "isolated": isolated}
+    return scope_of(user).histories.get_or_create(kind=kind, name=name, defaults=defaults)[0]
+
+
+def retitle(history: History, title: str) -> None:
+    """Set the name under which passages of this history are recalled in others."""
+    with changing(history):
+        history.title = clean_text(title)
+        history.save(update_fields=["title"])
+
+
+def append_turn(
+    history: History, messages: Sequence[Message], occurred_at: datetime | None = None
+) -> Turn:
+    return append_turns(history, [(messages, occurred_at or timezone.now())])[0]
+
+
+def append_turns(
+    history: History, entries: Sequence[tuple[Sequence[Message], datetime]], *, defer: bool = False
+) -> list[Turn]:
+    """Append turns, each given as its messages and its time, all or none.
+
+    Offsets are handed out under the scope's lock, so they commit in order and without gaps.
+    With `defer`, nothing in the history is summarized until a turn is appended without it.
+    """
+    turns = []
+    for messages, occurred_at in entries:
+        turn = Turn(scope_id=history.scope_id, history=history, occurred_at=occurred_at)
+        turn.set_messages(messages)
+        turns.append(turn)
+    if not turns:
+        return []
+
+    with changing(history):
+        scope = Scope.objects.get(pk=history.scope_id)
+        for position, turn in enumerate(turns):
+            turn.offset = scope.next_offset + position
+            turn.number = history.next_number + position
+        Turn.objects.bulk_create(turns)
+
+        scope.next_offset += len(turns)
+        scope.save(update_fields=["next_offset"])
+        history.next_number += len(turns)
+        history.turn_count += len(turns)
+        history.tokens += sum(turn.tokens for turn in turns)
+        history.deferred = defer
+        if history.unformed_offset is None and not defer:
+            history.unformed_offset = turns[0].offset
+        history.save(
+            update_fields=["next_number", "turn_count", "tokens", "deferred", "unformed_offset"]
+        )
+        mark_due(history)
+    return turns

@@ -1,0 +1,149 @@
+"""The log, from which everything else in memory is derived."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from memory.text import clean_text
+from memory.tokens import count_tokens
+from memory.values import Message, TurnRecord
+
+
+class Scope(models.Model):
+    """One user's memory. It hands out log offsets, and its row is the lock on all of it."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="scope")
+    next_offset = models.PositiveBigIntegerField(default=0)
+    #: Goes up with every change, so that other processes can notice one.
+    version = models.PositiveBigIntegerField(default=0)
+    #: Goes up with every delete and edit. A copy made under an older value may hold erased text.
+    erasures = models.PositiveBigIntegerField(default=0)
+    recall_across_chats = models.BooleanField(default=True)
+    served_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "watermark"
+
+    def __str__(self) -> str:
+        return self.user.get_username()
+
+
+class History(models.Model):
+    """One conversation, or one subject of the API."""
+
+    class Kind(models.TextChoices):
+        CHAT = "chat", "Conversation"
+        SUBJECT = "subject", "API subject"
+
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="histories")
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.TextField(blank=True)
+    title = models.TextField(blank=True)
+    #: Nothing is recalled from this history in others, or from others in this one.
+    isolated = models.BooleanField(default=False)
+    #: Its owner has put off summarizing until the next turn.
+    deferred = models.BooleanField(default=False)
+
+    next_number = models.PositiveBigIntegerField(default=0)
+    turn_count = models.PositiveBigIntegerField(default=0)
+    tokens = models.PositiveBigIntegerField(default=0)
+    version = models.PositiveBigIntegerField(default=0)
+
+    #: When the worker should next look. What there is to do, it works out from the data.
+    due_at = models.DateTimeField(null=True)
+    #: The oldest turn whose summaries are neither written nor parked.
+    unformed_offset = models.PositiveBigIntegerField(null=True)
+    #: The window under which the worker last looked; another may make more work due.
+    planned_window = models.PositiveIntegerField(null=True)
+    #: Its place in the worker's round. Empty once it has caught up, which puts it first.
+    served_at = models.DateTimeField(null=True, default=timezone.now)
+    lease_holder = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name_plural = "histories"
+        constraints = [
+            models.UniqueConstraint(fields=["scope", "kind", "name"], name="history_named_once")
+        ]
+        indexes = [
+            # Serves the worker's search for due histories.
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="history_due"),
+            # Serves the watermark.
+            models.Index(
+                fields=["scope", "unformed_offset"],
+                condition=Q(unformed_offset__isnull=False),
+                name="history_unformed",
+            ),
+            # Serves the renewal of leases.
+            models.Index(
+                fields=["lease_holder"],
+                condition=Q(lease_holder__isnull=False),
+                name="history_leased",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        # Not the title, which is conversation text: the admin shows and logs this name.
+        return f"{self.get_kind_display()} {self.pk}"
+
+
+class TurnQuerySet(models.QuerySet["Turn"]):
+    def among(self, numbers: range) -> "TurnQuerySet":
+        return self.filter(number__gte=numbers.start, number__lt=numbers.stop)
+
+
+class Turn(models.Model):
+    """One exchange. A row's text never changes: an edit makes a new row in the same place."""
+
+    # The constraints below begin with these two columns, and so index them.
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="turns", db_index=False)
+    history = models.ForeignKey(History, models.CASCADE, related_name="turns", db_index=False)
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
+    offset = models.PositiveBigIntegerField()
+    number = models.PositiveBigIntegerField()
+    occurred_at = models.DateTimeField()
+    messages = models.JSONField()
+    tokens = models.PositiveIntegerField()
+    edited = models.BooleanField(default=False)
+    indexed = models.BooleanField(default=False)
+
+    objects = TurnQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["scope", "offset"], name="turn_offset_once"),
+            models.UniqueConstraint(fields=["history", "number"], name="turn_number_once"),
+        ]
+        indexes = [
+            # Serves the watermark, and the worker's search for turns to index.
+            models.Index(
+                fields=["scope", "offset"], condition=Q(indexed=False), name="turn_unindexed"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Turn {self.number + 1}"
+
+    def set_messages(self, messages: Sequence[Message]) -> None:
+        self.messages = [
+            {"role": message.role, "content": clean_text(message.content)}
+            | ({"at": message.occurred_at.isoformat()} if message.occurred_at else {})
+            for message in messages
+        ]
+        self.tokens = sum(count_tokens(message["content"]) for message in self.messages)
+
+    def record(self) -> TurnRecord:
+        messages = tuple(
+            Message(
+                stored["role"],
+                stored["content"],
+                datetime.fromisoformat(stored["at"]) if "at" in stored else None,
+            )
+            for stored in self.messages
+        )
+        return TurnRecord(self.number, self.offset, self.occurred_at, messages)

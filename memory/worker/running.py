@@ -1,0 +1,98 @@
+"""The worker's process: threads that repeat its steps, and a heartbeat."""
+
+import logging
+import time
+from collections.abc import Callable
+from threading import Event, Thread
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, close_old_connections, connection
+from django.utils import timezone
+
+from memory.scheduling import mark_due_under_new_window
+from memory.scrubbing import empty_write_ahead_log, rewrite_file
+from memory.worker.compactor import Compactor
+from memory.worker.leases import due_histories
+
+logger = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.4
+_BEAT_SECONDS = 3
+_PAUSE_AFTER_ERROR_SECONDS = 2
+#: How long a model call in flight may take to finish once the worker is told to stop.
+_GRACE_SECONDS = 2
+
+
+def run_worker(compactor: Compactor, *, once: bool = False) -> bool:
+    """Work until `compactor.stopping` is set or, with `once`, until what was due is done.
+
+    Returns False if `once` had to give up on an error other than a failed summary.
+    """
+    stopping = compactor.stopping
+    mark_due_under_new_window()
+    compactor.beat()
+    due_by = timezone.now() if once else None
+    broke = Event()
+
+    def repeat(step: Callable[[], bool], unfinished: Callable[[], bool]) -> None:
+        while not stopping.is_set():
+            try:
+                if not step():
+                    if once and not unfinished():
+                        break
+                    stopping.wait(_IDLE_SECONDS)
+            except Exception as error:
+                _report(error)
+                if once:
+                    broke.set()
+                    stopping.set()
+                stopping.wait(_PAUSE_AFTER_ERROR_SECONDS)
+            finally:
+                close_old_connections()
+        connection.close()
+
+    def summarize() -> bool:
+        return compactor.summarize_next(due_by)
+
+    def leased_elsewhere() -> bool:
+        return due_by is not None and due_histories(due_by).exists()
+
+    lanes = [(summarize, leased_elsewhere)] * settings.LONGTHREAD_SUMMARY_CALLS
+    # Daemons, so that a stalled model call can't hold up the exit. Nothing is lost with it.
+    threads = [Thread(target=repeat, args=lane, daemon=True) for lane in lanes]
+    for thread in threads:
+        thread.start()
+    _keep_beating(compactor, threads)
+    _join(threads, _GRACE_SECONDS)
+    compactor.sign_off()
+    rewrite_file()
+    connection.close()
+    return not broke.is_set()
+
+
+def _keep_beating(compactor: Compactor, threads: list[Thread]) -> None:
+    next_beat = time.monotonic() + _BEAT_SECONDS
+    while any(thread.is_alive() for thread in threads) and not compactor.stopping.wait(0.1):
+        if time.monotonic() < next_beat:
+            continue
+        next_beat = time.monotonic() + _BEAT_SECONDS
+        try:
+            compactor.beat()
+            empty_write_ahead_log()
+        except (DatabaseError, InterfaceError) as error:
+            _report(error)
+            connection.close()
+
+
+def _join(threads: list[Thread], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+
+
+def _report(error: Exception) -> None:
+    if isinstance(error, DatabaseError | InterfaceError):
+        # The first line only: PostgreSQL's further lines can quote a row.
+        logger.error("The worker can't use the database: %s", str(error).partition("\n")[0])
+    else:
+        logger.error("The worker met an unexpected error.", exc_info=error)
