@@ -11,6 +11,11 @@ from chat.data_folder import write_private
 
 State = Literal["downloading", "preparing", "ready", "failed", "stopped"]
 
+PROVIDER_ADVICE = (
+    "To use a provider instead, set OPENAI_BASE_URL, OPENAI_API_KEY and LONGTHREAD_MODEL "
+    "in a .env file and start again."
+)
+
 
 @dataclass(frozen=True)
 class Status:

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+
+.PHONY: install run test lint pin
+
+install: .venv/.installed
+
+# Options for `serve` go in ARGS: make run ARGS="--port 8080"
+run: install
+	@exec $(BIN)/python manage.py serve $(ARGS)
+
+test: install
+	@$(BIN)/python -m pytest --quiet --numprocesses 2 $(ARGS)
+
+lint: install
+	$(BIN)/ruff check --quiet .
+	$(BIN)/ruff format --check --quiet .
+	$(BIN)/mypy
+
+pin:
+	@echo '# The versions that `make install` uses. `make pin` writes this file.' > constraints.txt
+	@$(BIN)/python -m pip freeze --exclude-editable --exclude longthread >> constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Longthread needs Python 3.11 or later. Try: make run PYTHON=python3.11")'
+	@$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing into .venv. The first time takes a minute or two."
+	@$(PIP) install --constraint constraints.txt --editable '.[dev]'
+	@touch $@

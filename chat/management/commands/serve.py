@@ -1,0 +1,95 @@
+import signal
+from argparse import ArgumentParser
+from contextlib import suppress
+from functools import partial
+from ipaddress import ip_address
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand
+from django.db import connection
+
+from chat.embedded.server import withdraw_if_unserved
+from chat.embedded.status import PROVIDER_ADVICE
+from chat.serving.children import Child
+from chat.serving.storage import check_redis, migrate
+from chat.serving.web import check_address, run_site
+
+
+class Command(BaseCommand):
+    help = "Migrate, then run the site, the worker and, with no provider set, the embedded model."
+    # The checks import the whole site, and a busy port should be reported before that.
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to the network.")
+        parser.add_argument("--port", type=int, default=8000, help="0 picks a free port.")
+        parser.add_argument("--no-worker", action="store_true", help="Leave out `compact`.")
+
+    def handle(self, *args: Any, host: str, port: int, no_worker: bool, **options: Any) -> None:
+        address, port = check_address(host, port)
+        # Until Daphne takes them over, both signals interrupt the start.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            self._serve(address, port, with_worker=not no_worker)
+
+    def _serve(self, address: str, port: int, *, with_worker: bool) -> None:
+        if not (ip_address(address).is_loopback or settings.LONGTHREAD_URL):
+            # Other devices may know this machine by any address or name.
+            settings.ALLOWED_HOSTS = ["*"]
+        check_redis()
+        migrate()
+        greeting = _greeting(address, port)
+        connection.close()
+
+        children = [_worker()] if with_worker else []
+        if settings.LONGTHREAD_EMBEDDED:
+            withdraw_if_unserved("preparing")
+            children.append(_embedded_model())
+
+        def on_listening() -> None:
+            self.stdout.write(greeting)
+            self.stdout.flush()
+            for child in children:
+                child.start()
+
+        try:
+            run_site(address, port, on_listening=on_listening)
+        finally:
+            for child in children:
+                child.ask_to_stop()
+            for child in children:
+                child.stop()
+            if settings.LONGTHREAD_EMBEDDED:
+                withdraw_if_unserved("stopped")
+
+
+def _worker() -> Child:
+    return Child("worker", "chat", "compact", "--until-stdin-closes")
+
+
+def _embedded_model() -> Child:
+    error = f"The embedded model crashed, and is being started again. {PROVIDER_ADVICE}"
+    on_crash = partial(withdraw_if_unserved, "failed", error)
+    return Child("embedded model", "chat.embedded", on_crash=on_crash)
+
+
+def _greeting(address: str, port: int) -> str:
+    from chat.accounts.setup import setup_path
+
+    listening = ip_address(address)
+    host = address
+    if listening.is_unspecified:
+        host = "::1" if listening.version == 6 else "127.0.0.1"
+    local = f"http://[{host}]:{port}" if listening.version == 6 else f"http://{host}:{port}"
+    origin = settings.LONGTHREAD_URL or local
+
+    lines = [f"Longthread is running at {origin}/ (Ctrl-C stops it)."]
+    if origin != local:
+        lines.append(f"It listens on {address}, port {port}.")
+    elif listening.is_unspecified:
+        lines.append(f"Other devices can use this machine's name or address, with port {port}.")
+    if path := setup_path():
+        lines.append(f"Create the administrator with this one-time link: {origin}{path}")
+    return "\n".join(lines)
