@@ -1,0 +1,105 @@
+"""A real Chromium for tests: `page`, `new_page`, `browser` and `assert_accessible`.
+
+Playwright leaves an event loop running in the test's thread for as long as it is open, so it is
+opened anew for each test. Inside such a test the ORM works, and `asyncio.run` does not.
+"""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+_WAIT_MS = 30_000
+_OFFLINE_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--no-pings",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+]
+_REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
+    console.error(`Policy violation: ${event.violatedDirective} ${event.blockedURI}`))"""
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    from django.db import connections
+    from playwright.sync_api import expect, sync_playwright
+
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    expect.set_options(timeout=_WAIT_MS)
+    with sync_playwright() as playwright:
+        executable = (
+            shutil.which("chromium")
+            or shutil.which("chromium-browser")
+            or playwright.chromium.executable_path
+        )
+        if not Path(executable).exists():
+            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+            give_up("No Chromium. Install it, or run `.venv/bin/playwright install chromium`.")
+        chromium = playwright.chromium.launch(executable_path=executable, args=_OFFLINE_FLAGS)
+        yield chromium
+        chromium.close()
+        # Under a running loop Django opens separate connections, which nothing else would close.
+        connections.close_all()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Open a page with its own cookies; keywords go to `browser.new_context`.
+
+    A console error, an uncaught exception or a policy violation in any of its tabs fails the
+    test. Add a pattern to `page.expected_errors` for one that the test provokes.
+    """
+    watched = []
+
+    def open_page(**options):
+        context = browser.new_context(**options)
+        context.set_default_timeout(_WAIT_MS)
+        context.add_init_script(_REPORT_VIOLATIONS)
+        errors = []
+        context.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        context.on("weberror", lambda event: errors.append(str(event.error)))
+        page = context.new_page()
+        page.expected_errors = []
+        watched.append((page, errors))
+        return page
+
+    yield open_page
+    unexpected = [
+        error
+        for page, errors in watched
+        for error in errors
+        if not any(re.search(pattern, error) for pattern in page.expected_errors)
+    ]
+    assert not unexpected, f"The browser reported errors: {unexpected}"
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+def assert_accessible(page):
+    """Fail on anything that axe rates serious or critical."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    results = Axe().run(page)
+    serious = [
+        (violation["id"], [node["html"] for node in violation["nodes"]])
+        for violation in results.response["violations"]
+        if violation["impact"] in ("serious", "critical")
+    ]
+    assert not serious, serious
+
+
+def sign_in(page, url, username, password):
+    """Sign in through the form of the server at `url`."""
+    page.goto(f"{url}/accounts/login/")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(lambda address: "/accounts/login/" not in address)
