@@ -11,7 +11,7 @@ import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from memory.quoting import one_line
@@ -26,6 +26,8 @@ _SENTENCE_TOKENS = 70
 _SHORTLIST = 120
 # Room is left empty rather than filled with what is worth less than this share of the best.
 _WORTHWHILE = 0.12
+# Once this many good sentences have not fitted, only filler is short enough to.
+_MISFITS = 4
 
 _CORRECTED = "Corrected"
 _AUTHORITY = {"Assistant": 0, "Earlier": 1, "User": 1, _CORRECTED: 2}
@@ -39,6 +41,7 @@ _OPENER = re.compile(
 _NAME = re.compile(r"(?<=[\w] )[A-ZÀ-Þ]\w+")
 _NUMBER = re.compile(r"\d[\d.,:/-]*")
 _LEANS_ON_CONTEXT = re.compile(r"(?:it|that|this|they|these|those|here|he|she)\b", re.IGNORECASE)
+_DANGLING = re.compile(r"\A.{0,30}\b(?:it|them)\b")
 _ABOUT_LISTENER = re.compile(r"\byour?\b", re.IGNORECASE)
 _SYMBOL = re.compile(r"[{}\[\]<>=|\\_\"]")
 
@@ -56,7 +59,7 @@ class _Sentence:
 
 def extract_summary(sources: Sources) -> str:
     """Return at most SUMMARY_TOKENS of the sources' own words. The same input, the same output."""
-    sentences = _read(sources)
+    sentences = _favor_themes(_read(sources))
     dated = len({sentence.day for sentence in sentences}) > 1
     chosen: list[_Sentence] = []
     for sentence in sentences:
@@ -66,13 +69,16 @@ def extract_summary(sources: Sources) -> str:
     spoken = (sentence for sentence in sentences if sentence.speaker != _CORRECTED)
     shortlist = heapq.nlargest(_SHORTLIST, spoken, key=lambda sentence: sentence.worth)
     least = shortlist[0].worth * _WORTHWHILE if shortlist else 0
-    while shortlist:
+    misfits = 0
+    while shortlist and (misfits < _MISFITS or not chosen):
         gain, best = _most_telling(shortlist, chosen)
         if chosen and gain <= least:
             break
         shortlist.remove(best)
         if _fits([*chosen, best], dated):
             chosen.append(best)
+        else:
+            misfits += 1
     return _render(chosen, dated) or "Nothing was said."
 
 
@@ -89,6 +95,17 @@ def _most_telling(shortlist: list[_Sentence], chosen: list[_Sentence]) -> tuple[
 
     best = max(shortlist, key=gain)
     return gain(best), best
+
+
+def _favor_themes(sentences: list[_Sentence]) -> list[_Sentence]:
+    """Raise the sentences that name what the talk keeps coming back to."""
+    mentions = Counter(word for sentence in sentences for word in sentence.words)
+
+    def favored(sentence: _Sentence) -> _Sentence:
+        themes = sum(mentions[word] > 1 for word in sentence.words)
+        return replace(sentence, worth=sentence.worth * (1 + min(themes, 4) / 10))
+
+    return [favored(sentence) for sentence in sentences]
 
 
 def _read(sources: Sources) -> list[_Sentence]:
@@ -147,9 +164,8 @@ def _worth(text: str, words: frozenset[str], speaker: str, rank: int) -> float:
     changes = bool(wording.CHANGE.search(text))
     exact = min(len(_NUMBER.findall(text)) + len(wording.DAY.findall(text)), 3)
     personal = bool(wording.ABOUT_SELF.search(text))
-    worth = (
-        min(len(words), 8) * 0.5
-        + min(len(_NAME.findall(text)), 3) * 1.2
+    specifics = (
+        min(len(_NAME.findall(text)), 3) * 1.2
         + exact * 2
         + 5 * any(find_identifiers(text))
         + 5 * changes
@@ -157,14 +173,17 @@ def _worth(text: str, words: frozenset[str], speaker: str, rank: int) -> float:
         + 3 * bool(wording.PERSONAL_FACT.search(text))
         + 2 * bool(wording.EVENT_TIME.search(text))
     )
+    worth = min(len(words), 8) * 0.5 + specifics
     penalties = (
         (0.75, not personal),
+        (0.5, not (personal or specifics)),
         # A reply's gist comes first, and lists of general advice after it.
         (0.85 if personal else 0.55 / (1 + rank / 8), speaker == "Assistant"),
         (0.5, wording.is_question(text)),
         (0.6, bool(_ABOUT_LISTENER.search(text)) and not exact),
         (0.5, bool(_LEANS_ON_CONTEXT.match(text)) and not (changes or exact)),
-        (0.4, text.endswith(":")),
+        (0.8, bool(_DANGLING.search(text)) and not changes),
+        (0.4, text.endswith(":") or text.startswith(("[", "("))),
         (0.3, len(_SYMBOL.findall(text)) > 5),
         (0.5, len(words) < 3 and not exact),
     )

@@ -26,7 +26,8 @@ _THINGS = (
     "|pedido|factura|fatura|código|commande|facture|bestellung|rechnung"
 )
 _LABEL = re.compile(
-    rf"(?:\b(?:{_THINGS})(?: (?:number|no\.|id|número))?(?: is| was|:)? |#|[单單编編]号[是为:：]? ?)\Z",
+    rf"(?:\b(?:{_THINGS})(?: (?:number|no\.|id|número))?(?: is| was|:)? "
+    r"|#|[单單编編]号[是为:：]? ?)\Z",
     re.IGNORECASE,
 )
 _LABEL_CHARACTERS = 30
@@ -76,7 +77,7 @@ def _is_code(token: str, before: str) -> bool:
         # A round number is far likelier an amount, even in "order 12000".
         longest = max((len(number) for number in numbers if not number.endswith("00")), default=0)
         return (longest >= 4 and bool(_LABEL.search(before))) or (longest >= 7 and len(token) >= 10)
-    if token.isupper() and len(token) >= 6 and len(re.findall(r"[A-Z]\d|\d[A-Z]", token)) >= 4:
+    if token.isupper() and len(token) >= 6 and len(re.findall(r"(?=[A-Z]\d|\d[A-Z])", token)) >= 4:
         return True
     longest = max(map(len, numbers), default=0)
     return (longest >= 4 and token.isupper()) or (longest >= 3 and bool(_LABEL.search(before)))

@@ -10,6 +10,7 @@ from memory.values import NoteDraft, Role, TurnRecord
 
 _NOTES_A_MESSAGE = 6
 _TOPIC_WORDS = 4
+_SECRET_WORDS = 4
 
 _VERB = (
     r"(?:(?:has|have|had|was|were|is|are|got|been|just) )*"
@@ -34,7 +35,7 @@ _EXACT_VALUE = re.compile(
 _SECRET = re.compile(r"\b(?:password|passphrase|passcode|code|codeword|username|pin)\Z", re.I)
 _OWNED = re.compile(r"\b(?:the|my|our) ", re.IGNORECASE)
 _STANDING_FACT = re.compile(
-    r"\bI(?:['’]m| am) allergic\b|\b(?:remember|don['’]t forget) that\b", re.I
+    r"\bI(?:['’]m| am) allergic\b|\A(?:please )?(?:remember|don['’]t forget)(?: that|:) ", re.I
 )
 _UNDECIDED = re.compile(
     r"\b(?:(?:still )?(?:need|have) to (?:decide|choose|find out|confirm)"
@@ -42,6 +43,7 @@ _UNDECIDED = re.compile(
     r"(?: on| about)? (?P<topic>[^,;.]+)",
     re.IGNORECASE,
 )
+_PLACEHOLDER = re.compile(r"localhost|127\.0\.0\.1|example\.|your[\w-]*\.", re.IGNORECASE)
 _SUPPOSED = re.compile(r"\b(?:if|suppose|for example|for instance|e\.g\.)", re.IGNORECASE)
 
 
@@ -77,7 +79,7 @@ def _draft(sentence: str, role: Role, turn_number: int) -> NoteDraft | None:
     identified = any(find_identifiers(text))
     if role == "assistant":
         # With no topic it replaces nothing: an assistant's echo of an old value is no change.
-        worth_keeping = identified and not _SUPPOSED.search(text)
+        worth_keeping = identified and not (_SUPPOSED.search(text) or _PLACEHOLDER.search(text))
         return NoteDraft("identifier", "", text, sentence, turn_number) if worth_keeping else None
     if undecided := _UNDECIDED.search(text):
         return NoteDraft("question", undecided["topic"], text, sentence, turn_number)
@@ -98,7 +100,9 @@ def _topic_of_value(sentence: str) -> str | None:
     for pattern in _STATEMENTS:
         for statement in pattern.finditer(sentence):
             subject = statement["topic"].strip()
-            if not (_EXACT_VALUE.match(statement["value"]) or _SECRET.search(subject)):
+            value = statement["value"]
+            is_secret = _SECRET.search(subject) and len(value.split()) <= _SECRET_WORDS
+            if not (_EXACT_VALUE.match(value) or is_secret):
                 continue
             if len(wording.content_words(subject)) > _TOPIC_WORDS:
                 subject = _OWNED.split(subject)[-1] if _OWNED.search(subject) else subject
