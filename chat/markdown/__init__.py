@@ -1,12 +1,31 @@
 """Untrusted Markdown to safe HTML."""
 
-import nh3
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from markdown_it import MarkdownIt
 
-_parser = MarkdownIt("js-default").disable("image")
+from chat.markdown.limits import MAX_CHARACTERS, Budget, TooComplex
+from memory.text import clean_text
+
+__all__ = ["render_markdown"]
 
 
 def render_markdown(text: str) -> SafeString:
-    """Return HTML for a `.prose` element. It runs no script and fetches nothing."""
-    return SafeString(nh3.clean(_parser.render(text)))
+    """Return HTML for a `.prose` element. It runs no script and fetches nothing.
+
+    Unfinished Markdown is fine. Text past the limits in `limits.py` is shown whole, unformatted.
+    """
+    # Imported late: Django loads every template library in every process, the worker's too.
+    from chat.markdown.parser import parser
+    from chat.markdown.sanitizer import sanitize
+
+    text = clean_text(text)
+    if len(text) > MAX_CHARACTERS:
+        return _plain(text)
+    try:
+        return SafeString(sanitize(parser.render(text, {"budget": Budget()})))
+    except TooComplex:
+        return _plain(text)
+
+
+def _plain(text: str) -> SafeString:
+    return format_html('<p class="prose__plain" dir="auto">{}</p>', text)

@@ -1,0 +1,59 @@
+"""The last word on what reaches a page, whatever the parser and its helpers produced."""
+
+import re
+
+import nh3
+from django.templatetags.static import static
+
+_HTML_TAGS = (
+    "a blockquote br button code div em h1 h2 h3 h4 h5 h6 hr input li ol p pre s span strong svg "
+    "table tbody td th thead tr ul use"
+)
+_MATH_TAGS = (
+    "math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub "
+    "msubsup msup mtable mtd mtext mtr munder munderover"
+)
+_ATTRIBUTES = {
+    "*": {"class", "dir"},
+    "a": {"href", "title"},
+    "button": {"type", "aria-label", "data-copy"},
+    "code": {"data-copy-source"},
+    "div": {"tabindex", "data-copy-scope"},
+    "input": {"type", "checked", "disabled", "aria-label"},
+    "ol": {"start"},
+    "pre": {"tabindex"},
+    "span": {"tabindex"},
+    "svg": {"aria-hidden"},
+    "use": {"href"},
+    "math": {"display"},
+    "menclose": {"notation"},
+    "mfrac": {"linethickness"},
+    "mi": {"mathvariant"},
+    "mo": {"accent", "fence", "form", "largeop", "maxsize", "minsize", "movablelimits", "stretchy"},
+    "mspace": {"width"},
+    "mstyle": {"displaystyle", "scriptlevel"},
+    "mtable": {"displaystyle"},
+    "mtd": {"columnalign"},
+}
+_LENGTHS = {"linethickness", "maxsize", "minsize", "width"}
+_MODEST_LENGTH = re.compile(r"\d(\.\d+)?(em|ex|pt|px)?")
+
+
+def _filter_attribute(tag: str, name: str, value: str) -> str | None:
+    if tag == "use" and name == "href":
+        return value if value == f"{static('icons.svg')}#copy" else None
+    if name in _LENGTHS and not _MODEST_LENGTH.fullmatch(value):
+        return None
+    if name == "class" and tag.startswith("m"):
+        return None  # TeX's \class could otherwise borrow the look of the site's own controls.
+    return value
+
+
+sanitize = nh3.Cleaner(
+    tags={*_HTML_TAGS.split(), *_MATH_TAGS.split()},
+    attributes=_ATTRIBUTES,
+    attribute_filter=_filter_attribute,
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+).clean
