@@ -17,8 +17,6 @@ def has_administrator() -> bool:
 def setup_path() -> str | None:
     """Return the link's path, the same in every process, or None if there is an administrator."""
     if has_administrator():
-        # One was made another way, and an old link must not revive if they are removed.
-        SetupLink.objects.all().delete()
         return None
     link, _ = SetupLink.objects.get_or_create(pk=1, defaults={"token": secrets.token_urlsafe(24)})
     return reverse("setup", args=[link.token])
@@ -39,3 +37,9 @@ def create_administrator(token: str, user: User) -> User | None:
     user.is_staff = user.is_superuser = True
     user.save()
     return user
+
+
+def retire_link(instance: User, **_: object) -> None:
+    """However an administrator is made, the link must not come back to life once they are gone."""
+    if instance.is_superuser and instance.is_active:
+        SetupLink.objects.all().delete()
