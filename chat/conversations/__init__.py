@@ -1,0 +1,1 @@
+"""The chat pages: the sidebar, the turns and the composer."""

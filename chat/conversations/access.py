@@ -1,0 +1,41 @@
+"""Finding the signed-in person's conversation."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.cache import never_cache
+
+from chat.models import Conversation
+from memory.models import History
+
+View = Callable[..., HttpResponse]
+
+
+def current_user(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def signed_in(view: View) -> View:
+    """Require a user, and keep the answer out of every cache."""
+    return never_cache(login_required(view))
+
+
+def own_conversation(view: View) -> View:
+    """Pass the view the conversation that the URL names. Someone else's is a 404."""
+
+    @wraps(view)
+    def find(request: HttpRequest, conversation_id: UUID, **kwargs: Any) -> HttpResponse:
+        chats = Conversation.objects.select_related("history")
+        conversation = get_object_or_404(chats, id=conversation_id, owner=request.user)
+        try:
+            return view(request, conversation, **kwargs)
+        except History.DoesNotExist as error:
+            raise Http404("The chat was deleted just now.") from error
+
+    return signed_in(find)

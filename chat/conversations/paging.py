@@ -1,0 +1,91 @@
+"""Pages of turns and of chats, each found from a known row so that its cost doesn't grow."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from chat.models import Conversation, Exchange
+from memory.models import Turn
+from memory.reading import window_start
+
+PAGE_TURNS = 20
+PAGE_CHATS = 50
+
+
+@dataclass(frozen=True)
+class TurnPage:
+    turns: list[Turn]
+    has_older: bool
+    has_newer: bool
+    #: What is not in the log yet. Empty unless the page reaches the end of the chat.
+    exchanges: list[Exchange]
+    #: The number of the window's first turn, if any turn lies behind it.
+    window_start: int | None
+
+
+def latest_turns(conversation: Conversation) -> TurnPage:
+    exchanges = _read_exchanges(conversation)
+    turns = _turns(conversation).order_by("-number")[:PAGE_TURNS]
+    return _page(conversation, list(turns)[::-1], exchanges)
+
+
+def turns_before(conversation: Conversation, number: int) -> TurnPage:
+    turns = _turns(conversation).filter(number__lt=number).order_by("-number")[:PAGE_TURNS]
+    return _page(conversation, list(turns)[::-1], [])
+
+
+def turns_after(conversation: Conversation, number: int) -> TurnPage:
+    exchanges = _read_exchanges(conversation)
+    turns = _turns(conversation).filter(number__gt=number).order_by("number")[:PAGE_TURNS]
+    return _page(conversation, list(turns), exchanges)
+
+
+def turns_around(conversation: Conversation, number: int) -> TurnPage:
+    """Return the page with turn `number` near its middle, or its neighbors if it is gone."""
+    exchanges = _read_exchanges(conversation)
+    half = PAGE_TURNS // 2
+    before = _turns(conversation).filter(number__lt=number).order_by("-number")[:half]
+    after = _turns(conversation).filter(number__gte=number).order_by("number")[:half]
+    return _page(conversation, [*list(before)[::-1], *after], exchanges)
+
+
+def _read_exchanges(conversation: Conversation) -> list[Exchange]:
+    # Read before the turns: one that is logged in between is then seen twice, and never missed.
+    return list(conversation.exchanges.all())
+
+
+def _turns(conversation: Conversation) -> QuerySet[Turn]:
+    return conversation.history.turns.select_related("reply")
+
+
+def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchange]) -> TurnPage:
+    log = conversation.history.turns
+    has_newer = bool(turns) and log.filter(number__gt=turns[-1].number).exists()
+    logged = {turn.reply.key for turn in turns if hasattr(turn, "reply")}
+    start = window_start(conversation.history)
+    return TurnPage(
+        turns=turns,
+        has_older=bool(turns) and log.filter(number__lt=turns[0].number).exists(),
+        has_newer=has_newer,
+        exchanges=[] if has_newer else [one for one in exchanges if one.key not in logged],
+        window_start=start if log.filter(number__lt=start).exists() else None,
+    )
+
+
+@dataclass(frozen=True)
+class ChatPage:
+    conversations: list[Conversation]
+    has_more: bool
+
+
+def recent_chats(owner: User, after: tuple[datetime, UUID] | None = None) -> ChatPage:
+    """Return a page of the sidebar, following the chat with the `active_at` and id in `after`."""
+    chats = Conversation.objects.filter(owner=owner).order_by("-active_at", "-id")
+    if after:
+        active_at, last_id = after
+        chats = chats.filter(active_at__lte=active_at).exclude(active_at=active_at, id__gte=last_id)
+    found = list(chats[: PAGE_CHATS + 1])
+    return ChatPage(found[:PAGE_CHATS], has_more=len(found) > PAGE_CHATS)

@@ -1,0 +1,5 @@
+from chat.models.conversation import Conversation
+from chat.models.exchange import Exchange
+from chat.models.reply import Reply
+
+__all__ = ["Conversation", "Exchange", "Reply"]

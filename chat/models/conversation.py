@@ -1,0 +1,36 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+
+class Conversation(models.Model):
+    """A chat in the sidebar. What was said in it is in its history's log."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="conversations", db_index=False
+    )
+    history = models.OneToOneField("memory.History", models.CASCADE, related_name="conversation")
+    title = models.CharField(max_length=200, blank=True)
+    title_is_automatic = models.BooleanField(default=False)
+    #: The turn that an automatic title was made from, once that turn is in the log.
+    title_turn = models.ForeignKey(
+        "memory.Turn", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    #: When the person last wrote in it.
+    active_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        # Serves the sidebar's pages.
+        indexes = [models.Index(fields=["owner", "-active_at", "-id"], name="chat_sidebar")]
+
+    def __str__(self) -> str:
+        # Not the title: the admin copies this into its log, where a deletion would not reach it.
+        return f"Chat {self.id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("chat:conversation", args=[self.id])

@@ -1,0 +1,58 @@
+from django.db import models
+from django.utils import timezone
+
+from chat.models.conversation import Conversation
+
+
+class Exchange(models.Model):
+    """A message that is not in the log yet, with as much of its reply as has been saved.
+
+    The row is deleted in the transaction that appends its turn.
+    """
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        FAILED = "failed"
+        #: Stopped before any reply arrived.
+        STOPPED = "stopped"
+
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="exchanges", db_index=False
+    )
+    #: From the composer, so that a repeated submit is known.
+    key = models.SlugField(max_length=64, db_index=False)
+    message = models.TextField()
+    sent_at = models.DateTimeField(default=timezone.now)
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    text = models.TextField(blank=True)
+    reasoning = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+
+    #: Names one attempt at the reply. Only the process that holds it may write the result.
+    claim = models.UUIDField(null=True, blank=True)
+    lease_until = models.DateTimeField(null=True, blank=True)
+    #: How many attempts ended because their process died.
+    crashes = models.PositiveSmallIntegerField(default=0)
+    stop_requested = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
+        # Serves the search for waiting messages and expired leases.
+        indexes = [models.Index(fields=["state"], name="chat_exchange_state")]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "key"], name="chat_exchange_once"),
+            models.UniqueConstraint(
+                fields=["conversation"],
+                condition=models.Q(state="running"),
+                name="chat_one_reply_at_a_time",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Exchange {self.pk} ({self.state})"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (self.State.WAITING, self.State.RUNNING)

@@ -1,0 +1,29 @@
+from django.db import models
+
+
+class Reply(models.Model):
+    """How a turn's reply came about. Its text is in the log alone, and nothing here is memory."""
+
+    class Ending(models.TextChoices):
+        FINISHED = "finished"
+        STOPPED = "stopped"
+        CUT_SHORT = "cut_short"
+        FAILED = "failed"
+
+    turn = models.OneToOneField("memory.Turn", models.CASCADE, related_name="reply")
+    #: The exchange's key, so that a submit repeated after the reply is still known.
+    key = models.SlugField(max_length=64)
+    ending = models.CharField(max_length=10, choices=Ending, default=Ending.FINISHED)
+    model = models.TextField(blank=True)
+    reasoning = models.TextField(blank=True)
+    #: A sentence for the reader: why the reply failed or is incomplete, or the provider's warning.
+    notice = models.TextField(blank=True)
+    #: As the provider counted them, if it said.
+    prompt_tokens = models.PositiveIntegerField(null=True, blank=True)
+    completion_tokens = models.PositiveIntegerField(null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "replies"
+
+    def __str__(self) -> str:
+        return f"Reply {self.pk} ({self.ending})"

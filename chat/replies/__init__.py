@@ -1,0 +1,1 @@
+"""A message's way from the composer, through the model, into the log."""

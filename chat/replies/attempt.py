@@ -1,0 +1,137 @@
+"""One attempt at one reply: ask the model, show the answer as it comes, and store the outcome."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Callable
+
+from chat.models import Exchange, Reply
+from chat.replies import claims
+from chat.replies.draft import Draft
+from chat.replies.prompt import build_reply_prompt
+from chat.replies.threads import in_thread
+from chat.sockets import news
+from memory.context import MessageTooLarge
+from memory.provider import Finished, ProviderError, stream_reply
+from memory.text import clean_text
+from memory.values import PromptMessage
+
+logger = logging.getLogger(__name__)
+
+_EMPTY = "The model sent an empty reply. Try again, or reword the message."
+_ONLY_REASONING = (
+    "The model stopped while it was still reasoning, and gave no answer. "
+    "Try again, or raise LONGTHREAD_REPLY_TOKENS."
+)
+_UNEXPECTED = "Something went wrong on the server. Try again; its log has the details."
+_CUT_SHORT = {
+    "length": "This reply was cut short at the model’s length limit.",
+    "content_filter": "This reply was cut short by the provider’s content filter.",
+}
+_BROKEN_OFF = "This reply was cut short: the provider broke off before its end."
+
+
+def log_failure(what: str, error: BaseException) -> None:
+    """Log where `error` arose but not its message, which could quote a conversation."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logger.error("%s: %s\n%s", what, type(error).__name__, frames)
+
+
+class Attempt:
+    def __init__(self, exchange: Exchange, pause_seconds: Callable[[], float]) -> None:
+        self.exchange = exchange
+        self._pause_seconds = pause_seconds
+        self._draft = Draft()
+        self._has_news = asyncio.Event()
+        self._handing_back = False
+        self._asking = asyncio.create_task(self._ask())
+
+    @property
+    def progress(self) -> tuple[str, str]:
+        """The text and the reasoning so far."""
+        return clean_text(self._draft.text), clean_text(self._draft.reasoning)
+
+    def stop(self) -> None:
+        """Close the request to the model, and keep what has arrived."""
+        if not self._asking.cancelling():
+            self._asking.cancel()
+
+    def hand_back(self) -> None:
+        """Close the request to the model, and leave the message for another attempt."""
+        self._handing_back = True
+        self.stop()
+
+    def replay(self) -> None:
+        self._draft.rewind()
+        self._has_news.set()
+
+    async def run(self) -> None:
+        """Return once the outcome is in the database."""
+        showing = asyncio.create_task(self._show())
+        try:
+            await asyncio.wait([self._asking])
+        finally:
+            self._asking.cancel()
+            showing.cancel()
+        await in_thread(self._store)
+
+    async def _ask(self) -> Finished:
+        finished = None
+        async for event in stream_reply(self._make_messages):
+            if isinstance(event, Finished):
+                finished = event
+                continue
+            if event.retract:
+                self._draft.retract()
+            self._draft.add(clean_text(event.text), clean_text(event.reasoning))
+            self._has_news.set()
+        assert finished is not None
+        return finished
+
+    async def _make_messages(self, budget_tokens: int) -> list[PromptMessage]:
+        prompt = await in_thread(
+            build_reply_prompt, self.exchange.conversation, self.exchange.message, budget_tokens
+        )
+        return list(prompt.messages)
+
+    async def _show(self) -> None:
+        claim = str(self.exchange.claim)
+        while await self._has_news.wait():
+            self._has_news.clear()
+            for update in self._draft.take_updates():
+                await news.tell_tabs(self.exchange.conversation_id, "draft", claim=claim, **update)
+            await asyncio.sleep(self._pause_seconds())
+
+    def _store(self) -> None:
+        text, reasoning = self.progress
+        if self._asking.cancelled():
+            if self._handing_back:
+                claims.hand_back(self.exchange, text, reasoning)
+            else:
+                claims.finish_stopped(self.exchange, text, reasoning)
+        elif error := self._asking.exception():
+            claims.fail(self.exchange, text, reasoning, _explain(error))
+        elif not text.strip():
+            claims.fail(self.exchange, "", reasoning, _ONLY_REASONING if reasoning else _EMPTY)
+        else:
+            claims.finish(self.exchange, text, _describe(self._asking.result(), reasoning))
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, ProviderError | MessageTooLarge):
+        return clean_text(str(error))
+    log_failure("A reply failed", error)
+    return _UNEXPECTED
+
+
+def _describe(finished: Finished, reasoning: str) -> Reply:
+    whole = finished.finish_reason == "stop"
+    cut = "" if whole else _CUT_SHORT.get(finished.finish_reason or "", _BROKEN_OFF)
+    return Reply(
+        ending=Reply.Ending.FINISHED if whole else Reply.Ending.CUT_SHORT,
+        model=clean_text(finished.model),
+        reasoning=reasoning,
+        notice=f"{cut} {finished.warning or ''}".strip(),
+        prompt_tokens=finished.prompt_tokens,
+        completion_tokens=finished.completion_tokens,
+    )

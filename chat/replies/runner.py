@@ -1,0 +1,137 @@
+"""The replies that one web process is writing."""
+
+import asyncio
+import contextvars
+from collections.abc import Awaitable, Callable
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+
+from chat.embedded.status import read_status
+from chat.replies import claims
+from chat.replies.attempt import Attempt, log_failure
+from chat.replies.threads import in_thread
+from chat.sockets import news
+
+_ROUND_SECONDS = 1
+_CLOSE_SECONDS = 5
+#: One reply is redrawn at most this often, and all of them together at most that often.
+_REDRAWS_PER_SECOND = 20
+_ALL_REDRAWS_PER_SECOND = 250
+
+
+def model_is_loading() -> bool:
+    status = read_status()
+    return status is not None and status.state in ("downloading", "preparing")
+
+
+class Runner:
+    """Answers waiting messages, one at a time in each conversation, until it is closed."""
+
+    def __init__(self) -> None:
+        self.closed = False
+        self._loop = asyncio.get_running_loop()
+        self._layer = get_channel_layer()
+        self._channel = ""
+        self._answering: dict[UUID, asyncio.Task[None]] = {}
+        self._woken: set[UUID] = set()
+        self._attempts: dict[UUID, Attempt] = {}
+        self._chores = [
+            # A fresh context, or the tasks would be tied to the request that started them.
+            asyncio.create_task(_repeat(chore, pause), context=contextvars.Context())
+            for chore, pause in [
+                (self._hear, 0),
+                (self._stay_in_group, 5 * _ROUND_SECONDS),
+                (self._renew_leases, _ROUND_SECONDS),
+                (self._pick_up_work, _ROUND_SECONDS),
+            ]
+        ]
+
+    def wake(self, conversation_id: UUID) -> None:
+        if not self.closed:
+            self._loop.call_soon_threadsafe(
+                self._begin, conversation_id, context=contextvars.Context()
+            )
+
+    async def close(self) -> None:
+        self.closed = True
+        for chore in self._chores:
+            chore.cancel()
+        for attempt in self._attempts.values():
+            attempt.hand_back()
+        await asyncio.wait([*self._chores, *self._answering.values()], timeout=_CLOSE_SECONDS)
+
+    def _begin(self, conversation_id: UUID) -> None:
+        if self.closed or model_is_loading():
+            return
+        self._woken.add(conversation_id)
+        if conversation_id not in self._answering:
+            self._answering[conversation_id] = asyncio.create_task(self._answer(conversation_id))
+
+    async def _answer(self, conversation_id: UUID) -> None:
+        try:
+            while conversation_id in self._woken and not self.closed:
+                self._woken.remove(conversation_id)
+                if exchange := await in_thread(claims.claim_next, conversation_id):
+                    attempt = Attempt(exchange, self._pause_seconds)
+                    self._attempts[conversation_id] = attempt
+                    if self.closed:
+                        attempt.hand_back()
+                    await attempt.run()
+                    del self._attempts[conversation_id]
+                    self._woken.add(conversation_id)
+        except Exception as error:
+            # The lease runs out, and the message is picked up again.
+            log_failure("A reply could not be stored", error)
+        finally:
+            self._attempts.pop(conversation_id, None)
+            self._woken.discard(conversation_id)
+            del self._answering[conversation_id]
+
+    def _pause_seconds(self) -> float:
+        return max(1 / _REDRAWS_PER_SECOND, len(self._attempts) / _ALL_REDRAWS_PER_SECOND)
+
+    async def _own_channel(self) -> str:
+        if not self._channel:
+            channel = await self._layer.new_channel()
+            self._channel = self._channel or channel
+        return self._channel
+
+    async def _stay_in_group(self) -> None:
+        # Membership expires, and is lost when Redis restarts.
+        await self._layer.group_add(news.RUNNERS_GROUP, await self._own_channel())
+
+    async def _hear(self) -> None:
+        event = await self._layer.receive(await self._own_channel())
+        attempt = self._attempts.get(UUID(event["conversation"]))
+        if attempt is None:
+            return
+        if event["type"] == "replay":
+            attempt.replay()
+        elif event.get("key") in (None, attempt.exchange.key):
+            attempt.stop()
+
+    async def _renew_leases(self) -> None:
+        if attempts := list(self._attempts.values()):
+            progress = {attempt.exchange: attempt.progress for attempt in attempts}
+            ended = await in_thread(claims.renew, progress)
+            for attempt in attempts:
+                if attempt.exchange.claim in ended:
+                    attempt.stop()
+
+    async def _pick_up_work(self) -> None:
+        own_claims = {attempt.exchange.claim for attempt in self._attempts.values()}
+        await in_thread(claims.recover_expired, own_claims)
+        for conversation_id in await in_thread(claims.find_waiting):
+            self._begin(conversation_id)
+
+
+async def _repeat(chore: Callable[[], Awaitable[None]], pause_seconds: float) -> None:
+    """Run `chore` for good, through outages of the database or Redis."""
+    while True:
+        try:
+            await chore()
+        except Exception as error:
+            log_failure("Replies are held up", error)
+            await asyncio.sleep(_ROUND_SECONDS)
+        await asyncio.sleep(pause_seconds)

@@ -1,0 +1,1 @@
+"""The WebSocket that brings a chat's news to its open tabs."""

@@ -1,0 +1,69 @@
+// The chat page: joins the composer, the thread and the socket.
+import { Composer } from "./composer.js";
+import { Draft } from "./draft.js";
+import "./menus.js";
+import { fetchDocument, post } from "./requests.js";
+import { Socket } from "./socket.js";
+import { Thread } from "./thread.js";
+
+const composer = new Composer(document.querySelector("[data-composer]"), afterSending);
+let thread = null;
+
+function follow() {
+  const main = document.getElementById("conversation");
+  if (!main.dataset.turnsUrl) return;
+  composer.sendTo(main.dataset.sendUrl);
+  const socket = new Socket(main.dataset.socketUrl);
+  const draft = new Draft(main, () => socket.send("replay"));
+  thread = new Thread(main, () => {
+    draft.show();
+    composer.offerStop(main.querySelector("[data-stop-url]")?.dataset.stopUrl);
+  });
+  document.addEventListener("chat:draft", ({ detail }) => draft.apply(detail));
+  for (const kind of ["changed", "connected", "disconnected"]) {
+    document.addEventListener(`chat:${kind}`, () => thread.catchUp());
+  }
+  // Should the news that a reply has ended be lost, the next sign of life makes up for it.
+  document.addEventListener("chat:alive", () => {
+    if (main.querySelector("[data-stop-url]")) thread.catchUp();
+  });
+}
+
+// The composer stays as it is, so nothing typed since the first message is lost.
+async function becomeChat(url) {
+  let page;
+  try {
+    page = await fetchDocument(url);
+  } catch {
+    return location.assign(url);
+  }
+  for (const part of page.querySelectorAll("[data-of-chat]")) {
+    document.getElementById(part.id).replaceWith(part);
+    window.htmx.process(part);
+  }
+  document.title = page.title;
+  history.pushState(null, "", url);
+  addEventListener("popstate", () => location.pathname !== url && location.reload());
+  follow();
+}
+
+async function afterSending(url) {
+  if (!thread) return becomeChat(url);
+  const row = document.querySelector("#chats [aria-current]")?.closest("li");
+  row?.parentElement.prepend(row);
+  thread.goToLatest();
+}
+
+document.addEventListener("submit", async (event) => {
+  if (!event.target.matches("[data-action]")) return;
+  event.preventDefault();
+  await composer.act(() => post(event.target.action));
+  thread.catchUp();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const idea = target.closest("[data-idea]")?.dataset.idea;
+  if (idea) composer.suggest(idea);
+});
+
+follow();

@@ -1,0 +1,127 @@
+// The message box. Text leaves it on Enter, and returns to it if the server doesn't take it.
+import { post } from "./requests.js";
+
+const COMPOSING_KEY_CODE = 229;
+
+// Not randomUUID, which browsers offer only on HTTPS and localhost.
+const newKey = () =>
+  Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16)).join("-");
+
+export class Composer {
+  #form;
+  #box;
+  #stopButton;
+  #stopUrl;
+  #afterSending;
+  #refusal = document.querySelector("[data-refusal]");
+  #sending = Promise.resolve();
+  // A message whose answer was lost may have arrived, so it keeps its key when sent again.
+  #unconfirmed = null;
+
+  constructor(form, afterSending) {
+    this.#form = form;
+    this.#box = form.elements.message;
+    this.#stopButton = form.querySelector("[data-stop]");
+    this.#afterSending = afterSending;
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#submit();
+    });
+    this.#box.addEventListener("keydown", (event) => {
+      // Safari ends a composition before its Enter arrives, and says so only by the key code.
+      const composing = event.isComposing || event.keyCode === COMPOSING_KEY_CODE;
+      if (event.key !== "Enter" || event.shiftKey || composing) return;
+      event.preventDefault();
+      form.requestSubmit();
+    });
+    this.#box.addEventListener("input", () => this.#fit());
+    this.#stopButton.addEventListener("click", () => this.act(() => post(this.#stopUrl)));
+    this.#fit();
+    this.#focus();
+  }
+
+  sendTo(url) {
+    this.#form.action = url;
+  }
+
+  offerStop(url) {
+    this.#stopUrl = url;
+    this.#stopButton.hidden = !url;
+  }
+
+  suggest(text) {
+    this.#write(text);
+    this.#box.focus();
+  }
+
+  // For buttons that vanish once pressed: keeps the keyboard's place, and shows any failure.
+  async act(action) {
+    this.#focus();
+    try {
+      await action();
+      this.#refuse("");
+    } catch (error) {
+      this.#refuse(error.message);
+    }
+  }
+
+  #submit() {
+    const message = this.#box.value;
+    if (!message.trim()) return;
+    const key = this.#unconfirmed?.message === message ? this.#unconfirmed.key : newKey();
+    this.#unconfirmed = null;
+    this.#write("");
+    this.#focus();
+    this.#refuse("");
+    // One after another, so that quick messages keep their order and go to the same chat.
+    this.#sending = this.#sending.then(() => this.#send(key, message));
+  }
+
+  async #send(key, message) {
+    let answer;
+    try {
+      this.#checkBytes(message);
+      answer = await post(this.#form.action, { key, message });
+    } catch (error) {
+      this.#unconfirmed = { key, message };
+      this.#write([message, this.#box.value].filter(Boolean).join("\n\n"));
+      this.#refuse(error.message);
+      return;
+    }
+    await this.#afterSending(answer.url);
+  }
+
+  // The server would turn such a request away unread, and so couldn't say how large it was.
+  #checkBytes(message) {
+    const bytes = new Blob([message]).size;
+    const { largestBytes, budgetTokens } = this.#form.dataset;
+    // A form doubles each line break, so half of the limit is what is sure to get through.
+    if (bytes < largestBytes / 2) return;
+    const limit = Number(budgetTokens).toLocaleString("en");
+    throw new Error(
+      `This message is ${(bytes / 1e6).toFixed(1)} MB and the limit is about ${limit} tokens. ` +
+        "Try sending it in parts.",
+    );
+  }
+
+  #refuse(reason) {
+    this.#refusal.querySelector("p").textContent = reason;
+    this.#refusal.hidden = !reason;
+  }
+
+  #write(text) {
+    this.#box.value = text;
+    this.#fit();
+  }
+
+  #fit() {
+    if (CSS.supports("field-sizing", "content")) return;
+    this.#box.style.height = "auto";
+    this.#box.style.height = `${this.#box.scrollHeight}px`;
+  }
+
+  // On a touch screen, focus would raise the keyboard over the conversation.
+  #focus() {
+    if (!matchMedia("(pointer: coarse)").matches) this.#box.focus();
+  }
+}

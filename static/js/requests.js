@@ -1,0 +1,43 @@
+// Talking to the server. A failure is an Error whose message can be shown as it is.
+
+// The page no longer has a right to what it shows, and `destination` is where to go instead.
+export class Gone extends Error {
+  constructor(message, destination) {
+    super(message);
+    this.destination = destination;
+  }
+}
+
+async function request(url, options) {
+  let response;
+  try {
+    response = await fetch(url, { redirect: "manual", ...options });
+  } catch {
+    throw new Error("The server can’t be reached. Check your connection and try again.");
+  }
+  if (response.type === "opaqueredirect" || response.status === 403) {
+    const advice = "You have been signed out. Sign in again in another tab, then try again.";
+    throw new Gone(advice, location.pathname);
+  }
+  if (response.status === 404) throw new Gone("This chat has been deleted.", "/");
+  if (response.ok) return response;
+  if (response.status === 413) throw new Error("This message is larger than the server accepts.");
+  const answer = await response.json().catch(() => ({}));
+  throw new Error(answer.error ?? `The server answered with error ${response.status}. Try again.`);
+}
+
+export async function fetchDocument(url) {
+  const response = await request(url);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+export async function post(url, fields = {}) {
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) body.set(name, value);
+  // Signing in again changes the cookie, and leaves the page's own token stale.
+  const token =
+    document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ??
+    document.querySelector("[name=csrfmiddlewaretoken]").value;
+  const headers = { Accept: "application/json", "X-CSRFToken": token };
+  return (await request(url, { method: "POST", body, headers })).json();
+}

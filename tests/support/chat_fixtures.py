@@ -1,0 +1,1 @@
+"""Fixtures for conversations and replies."""
