@@ -17,6 +17,8 @@ from memory.provider.refusals import Refusal
 from memory.provider.values import Delta, Finished
 from memory.values import PromptMessage
 
+_END = object()
+
 
 async def stream_reply(
     make_messages: Callable[[int], Awaitable[list[PromptMessage]]], *, model: str = ""
@@ -55,12 +57,8 @@ async def stream_reply(
         if failure is None or answer.finish_reason:
             yield await _finished(answer, body)
             return
-        if isinstance(failure, ProviderError):
-            raise failure
-        if answer.characters:
-            raise failure.explained(call.endpoint, call.model, messages)
         try:
-            await asyncio.to_thread(call.adapt, failure, messages)
+            await asyncio.to_thread(_recover, call, failure, answer, messages)
         except PromptTooLong:
             if overflowed:
                 raise
@@ -68,7 +66,15 @@ async def stream_reply(
             messages = await make_messages(call.profile.budget_tokens)
 
 
-_END = object()
+def _recover(
+    call: Call, failure: Refusal | ProviderError, answer: Answer, messages: list[PromptMessage]
+) -> None:
+    """Ready `call` for another try, or raise. A reply that has begun is never started again."""
+    if isinstance(failure, ProviderError):
+        raise failure
+    if answer.characters:
+        raise failure.explained(call.endpoint, call.model, messages)
+    call.adapt(failure, messages)
 
 
 async def _next_event(events: AsyncGenerator[object, None], deadline: float) -> object:

@@ -1,0 +1,65 @@
+"""Calling the provider as the chat does."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from memory.provider import Delta, Finished, ProviderError, stream_reply
+
+PROMPT = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": "Earlier: the door code is 4417."},
+    {"role": "user", "content": "What was the door code?"},
+]
+
+
+def run(coroutine):
+    # In a thread, since a browser test may have left a loop running in this one.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()
+
+
+async def short_prompt(budget_tokens):
+    return PROMPT
+
+
+def words(count):
+    """A prompt of exactly `count` tokens."""
+    return [{"role": "user", "content": " word" * count}]
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    reasoning: str = ""
+    finished: Finished | None = None
+    error: ProviderError | None = None
+    budgets: list[int] = field(default_factory=list)
+
+    def add(self, delta):
+        if delta.retract:
+            self.text, self.reasoning = "", self.reasoning + self.text
+        self.text += delta.text
+        self.reasoning += delta.reasoning
+
+
+def ask(messages=PROMPT, model=""):
+    """Return a reply to `messages`, or to what they make of the budget if they are a function."""
+    reply = Reply()
+
+    async def make_messages(budget_tokens):
+        reply.budgets.append(budget_tokens)
+        return messages(budget_tokens) if callable(messages) else messages
+
+    async def collect():
+        async for event in stream_reply(make_messages, model=model):
+            if isinstance(event, Delta):
+                reply.add(event)
+            else:
+                reply.finished = event
+
+    try:
+        run(collect())
+    except ProviderError as error:
+        reply.error = error
+    return reply
