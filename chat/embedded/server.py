@@ -1,6 +1,7 @@
 """Runs the embedded model as an OpenAI-compatible server on loopback, in this process."""
 
 import json
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -34,6 +35,9 @@ def running_model() -> Iterator[None]:
 @contextmanager
 def serving(path: Path) -> Iterator[None]:
     """Serve a GGUF file and publish its address. The caller holds `model_lock()`."""
+    # By default its threads spin while they wait for each other, and so it crawls whenever the
+    # site or a browser takes a core. OpenMP reads this when it is loaded.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     import xllamacpp
 
     key = secrets.token_urlsafe(32)
