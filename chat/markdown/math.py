@@ -10,6 +10,8 @@ from markdown_it.rules_inline import StateInline
 from chat.markdown.limits import MAX_FORMULA_CHARACTERS, Budget
 
 _CLOSERS = {"$$": "$$", "\\[": "\\]"}
+# Models favor these, which the converter knows only by their near relatives.
+_ENVIRONMENTS = {"aligned": "align*", "gathered": "matrix"}
 _INLINE = re.compile(
     r"""
       \$\$ (?P<display> (?:\\.|[^\\$`])++ ) \$\$
@@ -83,11 +85,15 @@ def render_math(tex: str, budget: Budget, *, display: bool, source: str) -> str:
 def _convert(tex: str, display: bool) -> str | None:
     from latex2mathml.converter import convert_to_element
 
+    for environment, known in _ENVIRONMENTS.items():
+        tex = tex.replace(f"{{{environment}}}", f"{{{known}}}")
     try:
         # Its own serializer unescapes everything, which would turn \text{<b>} into a tag.
         math = convert_to_element(tex, display="block" if display else "inline")
         for element in math.iter():
             element.text = unescape(element.text or "")
+            if element.tag == "mi" and len(element.text) > 1 and element.text.isalpha():
+                element.tag = "mo"  # A name such as "sin" then keeps its distance from the "x".
         return tostring(math, encoding="unicode", short_empty_elements=False)
     except Exception:  # Its errors share no base class, and bad TeX raises built-in ones too.
         return None

@@ -105,6 +105,12 @@ def test_formula_that_cannot_be_converted_is_shown_as_written(tex):
     assert Page(f"$${tex}$$").text.strip() == f"$${tex}$$"
 
 
+def test_aligned_equations_get_a_row_each():
+    page = Page(r"$$\begin{aligned} a &= b \\ &= c \end{aligned}$$")
+    assert len(page.all("mtr")) == 2
+    assert "&" not in page.text
+
+
 def test_formula_cannot_carry_markup():
     page = Page(r"$\text{<a href=x>} \href{https://example.com}{y} \hspace{9999em} a<b$")
     assert "<a" in page.text

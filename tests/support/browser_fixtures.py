@@ -61,7 +61,12 @@ def new_page(browser):
         context.set_default_timeout(_WAIT_MS)
         context.add_init_script(_REPORT_VIOLATIONS)
         errors = []
-        context.on("console", lambda line: line.type == "error" and errors.append(line.text))
+
+        def note_error(line):
+            if line.type == "error":
+                errors.append(f"{line.text} ({line.location['url']})")
+
+        context.on("console", note_error)
         context.on("weberror", lambda event: errors.append(str(event.error)))
         page = context.new_page()
         page.expected_errors = []
