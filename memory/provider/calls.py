@@ -10,7 +10,7 @@ from django.conf import settings
 
 from memory.provider.catalog import choose_model
 from memory.provider.endpoint import Endpoint, current_endpoint
-from memory.provider.errors import PromptTooLong
+from memory.provider.errors import PromptTooLong, ProviderError
 from memory.provider.profiles import Profile, Quirk, load_profile, save_profile
 from memory.provider.refusals import Refusal
 from memory.text import clean_text
@@ -26,12 +26,12 @@ _QUIRK_SIGNS = {
     Quirk.NO_STREAM_OPTIONS: r"stream_options|include_usage",
 }
 
-# Tiny models loop. The DRY sampler stops that, yet lets them copy a code out of memory, which a
-# plain repetition penalty would garble.
+# Tiny models loop. The DRY sampler acts only on a run of repeated tokens, here long enough to let
+# a UUID or a URL be copied out of memory. A plain penalty, or a shorter run, garbles those.
 _EMBEDDED_SAMPLING = {
     "temperature": 0.2,
     "dry_multiplier": 0.8,
-    "dry_allowed_length": 24,
+    "dry_allowed_length": 96,
     "dry_penalty_last_n": 512,
 }
 _TEMPLATE_TOKEN = re.compile(
@@ -85,9 +85,7 @@ class Call:
         if f".{self.endpoint.host}".endswith(".openrouter.ai"):
             # Otherwise it cuts the middle out of a long prompt.
             options["plugins"] = [{"id": "context-compression", "enabled": False}]
-        extra = dict(settings.LONGTHREAD_EXTRA_BODY)
-        for_model = extra.pop("per_model", {}).get(self.model, {})
-        merged = options | extra | for_model
+        merged = options | _extra_fields(self.model)
         return {name: value for name, value in merged.items() if value is not None}
 
     def _shaped(self, messages: Sequence[PromptMessage]) -> list[PromptMessage]:
@@ -148,6 +146,17 @@ class Call:
             f"{self.profile.budget_tokens:,} tokens. Try again, and if this keeps happening, lower "
             "LONGTHREAD_CONTEXT_TOKENS or give the model a larger context window."
         )
+
+
+def _extra_fields(model: str) -> dict[str, Any]:
+    extra = dict(settings.LONGTHREAD_EXTRA_BODY)
+    per_model = extra.pop("per_model", {})
+    fields = per_model.get(model, {}) if isinstance(per_model, dict) else None
+    if not isinstance(fields, dict):
+        raise ProviderError(
+            'In LONGTHREAD_EXTRA_BODY, "per_model" must look like {"model": {"field": "value"}}.'
+        )
+    return extra | fields
 
 
 def prompt_tokens(messages: Sequence[PromptMessage]) -> int:

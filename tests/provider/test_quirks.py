@@ -84,3 +84,9 @@ def test_only_openrouter_is_told_not_to_compress(provider, host, plugins):
     call = Call.prepare("", stream=True, max_tokens=None, temperature=None)
     call.endpoint = Endpoint(f"https://{host}/api/v1")
     assert call.body(PROMPT).get("plugins") == plugins
+
+
+@pytest.mark.parametrize("per_model", [["fake-model"], {"fake-model": "none"}])
+def test_misshapen_extra_body_is_named(provider, settings, per_model):
+    settings.LONGTHREAD_EXTRA_BODY = {"per_model": per_model}
+    assert "LONGTHREAD_EXTRA_BODY" in str(ask().error)
