@@ -5,6 +5,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 .PHONY: install run test lint pin
 
 install: .venv/.installed
+	@:
 
 # Options for `serve` go in ARGS: make run ARGS="--port 8080"
 run: install
