@@ -111,8 +111,7 @@ def _favor_themes(sentences: list[_Sentence]) -> list[_Sentence]:
 def _read(sources: Sources) -> list[_Sentence]:
     found: dict[str, _Sentence] = {}
     position = 0
-    for index, source in enumerate(sources):
-        speeches = _turn(source) if isinstance(source, TurnRecord) else _segment(source)
+    for index, speeches in enumerate([_speeches(source) for source in sources]):
         for day, speaker, speech in speeches:
             # A message of nothing but code is still better known by its start than not at all.
             for rank, whole in enumerate(list(split_sentences(speech)) or [one_line(speech)]):
@@ -132,6 +131,11 @@ def _read(sources: Sources) -> list[_Sentence]:
 
 def _day(moment: datetime) -> str:
     return f"{moment.day} {moment:%b %Y}"
+
+
+def _speeches(source: TurnRecord | SegmentRecord) -> Iterator[tuple[str, str, str]]:
+    """Yield the day, the speaker and the words of each thing said in `source`."""
+    return _turn(source) if isinstance(source, TurnRecord) else _segment(source)
 
 
 def _turn(turn: TurnRecord) -> Iterator[tuple[str, str, str]]:

@@ -9,7 +9,6 @@ from memory.summarizers.sentences import MAX_SENTENCE_CHARACTERS, split_sentence
 from memory.values import NoteDraft, Role, TurnRecord
 
 _NOTES_A_MESSAGE = 6
-_TOPIC_WORDS = 4
 _SECRET_WORDS = 4
 
 _VERB = (
@@ -33,14 +32,21 @@ _EXACT_VALUE = re.compile(
     r" ){0,4}[\"'`*(#$€£¥]*(?:[\w.+-]*[\d@]|[A-ZÀ-Þ]\w)"
 )
 _SECRET = re.compile(r"\b(?:password|passphrase|passcode|code|codeword|username|pin)\Z", re.I)
-_OWNED = re.compile(r"\b(?:the|my|our) ", re.IGNORECASE)
+_LEAD_IN = re.compile(
+    r"\A.*\b(?:that|and|but|so|remember|note|think|way|btw|fyi|actually|now|okay|ok|oh|also)"
+    r" (?=(?:the|my|our|your)\b)",
+    re.IGNORECASE,
+)
+_CHOICE = re.compile(
+    r"\b(?:for|as|on) (?P<topic>(?:the|my|our) \w+(?: \w+)??)(?: instead)?(?:[.,:;!]|\Z)"
+)
 _STANDING_FACT = re.compile(
     r"\bI(?:['’]m| am) allergic\b|\A(?:please )?(?:remember|don['’]t forget)(?: that|:) ", re.I
 )
 _UNDECIDED = re.compile(
     r"\b(?:(?:still )?(?:need|have) to (?:decide|choose|find out|confirm)"
     r"|(?:haven['’]t|have not|not yet) (?:decided|chosen)|open question(?: is)?:?)"
-    r"(?: on| about)? (?P<topic>[^,;.]+)",
+    r"(?: on| about)? (?P<topic>[^,;.]+?)(?: yet)?(?:[,;.]|\Z)",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"localhost|127\.0\.0\.1|example\.|your[\w-]*\.", re.IGNORECASE)
@@ -77,10 +83,10 @@ def _excerpts(sentence: str) -> Iterator[str]:
 def _draft(sentence: str, role: Role, turn_number: int) -> NoteDraft | None:
     text = sentence.replace("**", "")
     identified = any(find_identifiers(text))
-    if role == "assistant":
-        # With no topic it replaces nothing: an assistant's echo of an old value is no change.
-        worth_keeping = identified and not (_SUPPOSED.search(text) or _PLACEHOLDER.search(text))
-        return NoteDraft("identifier", "", text, sentence, turn_number) if worth_keeping else None
+    if role == "assistant" and (
+        not identified or _SUPPOSED.search(text) or _PLACEHOLDER.search(text)
+    ):
+        return None
     if undecided := _UNDECIDED.search(text):
         return NoteDraft("question", undecided["topic"], text, sentence, turn_number)
 
@@ -89,6 +95,8 @@ def _draft(sentence: str, role: Role, turn_number: int) -> NoteDraft | None:
     if identified:
         return NoteDraft("identifier", topic or "", text, sentence, turn_number)
     if stated and wording.DECISION.search(text):
+        choice = _CHOICE.search(text)
+        topic = choice["topic"] if choice else topic
         return NoteDraft("decision", topic or "", text, sentence, turn_number)
     if topic is not None or (stated and _STANDING_FACT.search(text)):
         return NoteDraft("value", topic or "", text, sentence, turn_number)
@@ -104,8 +112,7 @@ def _topic_of_value(sentence: str) -> str | None:
             is_secret = _SECRET.search(subject) and len(value.split()) <= _SECRET_WORDS
             if not (_EXACT_VALUE.match(value) or is_secret):
                 continue
-            if len(wording.content_words(subject)) > _TOPIC_WORDS:
-                subject = _OWNED.split(subject)[-1] if _OWNED.search(subject) else subject
+            subject = _LEAD_IN.sub("", subject)
             if wording.content_words(subject):
                 return subject
             if wording.CHANGE.search(sentence):

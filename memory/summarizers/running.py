@@ -11,7 +11,7 @@ from memory.quoting import one_line
 from memory.summarizers.checks import BadSummary, check_summary
 from memory.summarizers.note_rules import draft_notes
 from memory.text import clean_text
-from memory.values import Sources, Summarizer, Summary, TurnRecord
+from memory.values import NoteDraft, Sources, Summarizer, Summary, TurnRecord
 
 _BUILT_IN = {
     "model": "memory.summarizers.model.summarize_with_model",
@@ -35,6 +35,14 @@ def load_summarizer() -> Summarizer:
     return summarizer
 
 
+def _is_draft(note: object) -> bool:
+    return (
+        isinstance(note, NoteDraft)
+        and isinstance(note.turn_number, int)
+        and all(isinstance(words, str) for words in (note.kind, note.topic, note.text, note.quote))
+    )
+
+
 def summarize(sources: Sources) -> Summary:
     """Return a checked summary of `sources`, or raise BadSummary. Safe in several threads.
 
@@ -49,6 +57,8 @@ def summarize(sources: Sources) -> Summary:
     check_summary(text, sources)
 
     summary = summary or Summary(text)
+    if not all(map(_is_draft, summary.notes)):
+        raise BadSummary("The summarizer returned a note that is not a NoteDraft of text.")
     turns = [source for source in sources if isinstance(source, TurnRecord)]
     return replace(
         summary,

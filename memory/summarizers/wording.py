@@ -3,7 +3,7 @@
 import re
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_CJK}]{{1,2}}|[^\W_{_CJK}]+")
+_WORD = re.compile(rf"(?=([{_CJK}]{{2}}))|([^\W_{_CJK}]+|(?<![{_CJK}])[{_CJK}](?![{_CJK}]))")
 
 _FUNCTION_WORDS = """
 a about after again all also am an and any are aren as at be because been before being both but by
@@ -59,9 +59,14 @@ PERSONAL_FACT = re.compile(
 )
 
 
+def all_words(text: str) -> list[str]:
+    """Return the words in lower case. Where no spaces part them, each two characters are one."""
+    return [pair or word for pair, word in _WORD.findall(text.casefold())]
+
+
 def content_words(text: str) -> list[str]:
     """Return the words that carry meaning, in order and in lower case."""
-    return [word for word in _WORD.findall(text.casefold()) if word not in EMPTY_WORDS]
+    return [word for word in all_words(text) if word not in EMPTY_WORDS]
 
 
 def is_question(sentence: str) -> bool:

@@ -60,3 +60,13 @@ def test_bad_setting_is_named_in_one_line(settings, name):
     with pytest.raises(ImproperlyConfigured, match=r"\ALONGTHREAD_SUMMARIZER[^\n]*\Z") as error:
         load_summarizer()
     assert name in str(error.value)
+
+
+def with_broken_notes(sources):
+    return Summary("Facts.", ({"text": "teal"},))
+
+
+def test_malformed_note_fails_here_and_not_while_it_is_stored(plug_in):
+    plug_in(with_broken_notes)
+    with pytest.raises(BadSummary, match="NoteDraft"):
+        summarize(turns("teal"))

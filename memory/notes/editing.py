@@ -1,0 +1,126 @@
+"""What a person does to notes and pins.
+
+Each call takes the lock, and raises DoesNotExist if what it is given has been deleted meanwhile.
+"""
+
+from django.conf import settings
+
+from memory.context.wording import block
+from memory.locking import changing
+from memory.models import History, Turn
+from memory.notes.keeping import MAX_NOTE_TOKENS
+from memory.notes.models import Note
+from memory.notes.terms import index_notes
+from memory.scrubbing import request_scrub
+from memory.text import clean_text
+from memory.tokens import count_tokens
+
+MAX_PINS = 50
+# Half of what the context allows pins, so that they fit beside a long message too.
+_PINS_SHARE = 1 / 4
+
+
+class BadNote(ValueError):
+    """The note or pin can't be saved. The message says why, to the person who asked."""
+
+
+def pin_limit_tokens() -> int:
+    """Return the most that one history's pins may take in a prompt, with their labels."""
+    return int(settings.LONGTHREAD_CONTEXT_TOKENS * _PINS_SHARE)
+
+
+def pin_message(turn: Turn, ordinal: int) -> Note:
+    """Pin one message of a turn, counting from 0. Pinning it again changes nothing."""
+    with changing(turn.history):
+        turn.refresh_from_db(fields=["number"])
+        messages = turn.record().messages
+        if not 0 <= ordinal < len(messages):
+            raise BadNote("That message is not in this turn. Reload the page and try again.")
+        return turn.notes.filter(kind=Note.Kind.PIN, ordinal=ordinal).first() or _save_pin(
+            Note(
+                history_id=turn.history_id,
+                turn=turn,
+                turn_number=turn.number,
+                offset=turn.offset,
+                ordinal=ordinal,
+                kind=Note.Kind.PIN,
+                text=_tidy(messages[ordinal].content),
+            )
+        )
+
+
+def pin_text(history: History, text: str) -> Note:
+    """Pin the person's own words. Pinning the same words again changes nothing."""
+    text = _tidy(text)
+    with changing(history):
+        same = Note.objects.filter(history=history, turn=None, text=text).pins().first()
+        return same or _save_pin(Note(history=history, kind=Note.Kind.PIN, text=text))
+
+
+def pin_note(note: Note) -> None:
+    """Put a note in every prompt, even after a later turn has replaced its value."""
+    with changing(note.history):
+        _take_over(note)
+        _save_pin(note)
+
+
+def edit_note(note: Note, text: str) -> None:
+    """Give a note or a pin other words, from the next prompt on."""
+    text = _tidy(text)
+    with changing(note.history):
+        _take_over(note)
+        note.text, note.edited = text, True
+        if note.pinned:
+            _save_pin(note)
+        elif (tokens := count_tokens(text)) > MAX_NOTE_TOKENS:
+            raise BadNote(
+                f"This note is {tokens:,} tokens and the limit is {MAX_NOTE_TOKENS:,}. "
+                "Try a shorter one."
+            )
+        else:
+            note.save()
+            index_notes([(note, text)])
+        request_scrub()
+
+
+def remove_note(note: Note) -> None:
+    """Take a note or a pin out of every prompt. What it replaced stays replaced."""
+    with changing(note.history):
+        _take_over(note)
+        if note.kind == Note.Kind.PIN:
+            note.delete()
+        else:
+            note.text = note.quote = ""
+            note.pinned, note.removed = False, True
+            note.save()
+        request_scrub()
+
+
+def _take_over(note: Note) -> None:
+    """Bring `note` up to date and part it from what a summarizer made of it."""
+    note.refresh_from_db(from_queryset=Note.objects.filter(removed=False))
+    note.segment = None
+    note.terms.all().delete()
+
+
+def _tidy(text: str) -> str:
+    text = clean_text(text).replace("\r\n", "\n").strip()
+    if not text:
+        raise BadNote("There are no words to keep. Write some, or remove it instead.")
+    return text
+
+
+def _save_pin(pin: Note) -> Note:
+    pin.pinned = True
+    others = Note.objects.filter(history=pin.history_id).pins().exclude(pk=pin.pk or 0)
+    if len(others) >= MAX_PINS:
+        raise BadNote(f"A chat can have {MAX_PINS} pins. Remove one first.")
+    tokens = count_tokens(block(pin.record()))
+    left = pin_limit_tokens() - sum(count_tokens(block(other.record())) for other in others)
+    if tokens > left:
+        raise BadNote(
+            f"This pin is {tokens:,} tokens, and {max(left, 0):,} of the {pin_limit_tokens():,} "
+            "for this chat's pins are left. Pin just the part that matters, or remove another pin."
+        )
+    pin.save()
+    return pin
