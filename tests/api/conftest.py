@@ -1,0 +1,35 @@
+from types import SimpleNamespace
+
+import pytest
+
+from memory.api.models import Token
+from tests.api.calls import Api
+from tests.support.fake_provider import FakeProvider
+from tests.support.processes import Installation
+
+
+@pytest.fixture
+def api(owner):
+    return Api(Token.objects.issue(owner, "Test"))
+
+
+@pytest.fixture
+def strangers_api(stranger):
+    return Api(Token.objects.issue(stranger, "Test"))
+
+
+@pytest.fixture(scope="session")
+def live(tmp_path_factory):
+    """A real server and worker. Each test takes a user of its own with `live.token(name)`."""
+    with (
+        FakeProvider(lambda body: "They talked about a garden.") as provider,
+        Installation(
+            tmp_path_factory.mktemp("api"),
+            OPENAI_BASE_URL=provider.url,
+            LONGTHREAD_EMBEDDING_MODEL="none",
+        ) as installation,
+    ):
+        server = installation.serve()
+        yield SimpleNamespace(
+            url=server.url, token=lambda name: installation.run("token", name).stdout.strip()
+        )
