@@ -1,0 +1,103 @@
+"""What a message is searched by: its terms, its meaning, and the days and people it names."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from django.utils import timezone
+from numpy.typing import NDArray
+
+from memory.recall import embedding
+from memory.recall.blocks import Keys
+from memory.recall.dates import named_days
+from memory.recall.intent import Intent, intent_of
+from memory.recall.shelves import Shelf
+from memory.recall.words import all_terms, code_terms, key_of, spoken_words
+from memory.text import clean_text
+from memory.values import TurnRecord
+
+# Of a long message, the start and the end are read: that is where people put what they ask.
+_WORD_CHARACTERS = 20_000
+_MEANING_CHARACTERS = 600
+_MOST_TERMS = 32
+#: A passage that holds this many of the rarest terms matches in full, however many there are.
+_FULL_MATCH_TERMS = 4
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Query:
+    keys: Keys
+    #: Higher for rarer terms. A passage whose terms add up to 1 matches in full.
+    weights: Floats
+    #: The keys of codes so rare that holding one makes a passage relevant.
+    codes: Keys
+    #: Of length 1, or None if words alone must serve.
+    vector: Floats | None
+    model_key: int
+    speaker_keys: list[int]
+    days: list[range]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale the last axis to length 1, leaving zeros as they are."""
+    lengths: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return vectors / np.maximum(lengths, np.float32(1e-6))[..., None]
+
+
+def read_query(message: str, previous: TurnRecord | None, shelf: Shelf) -> Query | None:
+    """Return what to search `shelf` by, or None if the message calls for no search."""
+    message = clean_text(_ends(message, _WORD_CHARACTERS))
+    intent = intent_of(message)
+    if intent is Intent.COURTESY:
+        return None
+    if intent is Intent.QUESTION or previous is None:
+        return _query(message, shelf)
+    share = _MEANING_CHARACTERS // max(1, len(previous.messages))
+    before = _query("\n".join(each.content[:share] for each in previous.messages), shelf)
+    before = replace(before, days=[], speaker_keys=[])
+    return before if intent is Intent.POINTER else _blend(_query(message, shelf), before)
+
+
+def _query(text: str, shelf: Shelf) -> Query:
+    keys = np.array(sorted({term.key for term in all_terms(text)}), np.uint32)
+    counts = shelf.frequencies(keys)
+    rarity = np.log1p((len(shelf) - counts + 0.5) / (counts + 0.5)).astype(np.float32)
+    # A word that was never said counts as one said once, or a short history would match nothing.
+    rarity = np.minimum(rarity, np.float32(np.log1p((len(shelf) - 0.5) / 1.5)))
+    full_match = np.sort(rarity)[-_FULL_MATCH_TERMS:].sum()
+    known = np.flatnonzero(counts)
+    chosen = known[np.argsort(-rarity[known], kind="stable")[:_MOST_TERMS]]
+    # Short ones are years and amounts, which many unrelated things share.
+    codes = [term.key for term in code_terms(text) if term.end - term.start > 5]
+
+    encoder = embedding.local_encoder()
+    encoded = encoder.encode(_ends(text, _MEANING_CHARACTERS)) if encoder else b""
+    return Query(
+        keys=keys[chosen],
+        weights=rarity[chosen] / full_match,
+        codes=keys[np.isin(keys, codes) & (counts <= 20)],
+        vector=unit(np.frombuffer(encoded, np.int8).astype(np.float32)) if encoded else None,
+        model_key=embedding.model_key(),
+        speaker_keys=[key_of(word) for word in set(spoken_words(text))],
+        days=named_days(text, timezone.now().date()),
+    )
+
+
+def _blend(query: Query, before: Query) -> Query:
+    """Add the turn before, at half the weight of the message itself."""
+    added = np.flatnonzero(~np.isin(before.keys, query.keys))[: 2 * _FULL_MATCH_TERMS]
+    vector = query.vector
+    if vector is not None and before.vector is not None:
+        vector = unit(vector + before.vector / 2)
+    return replace(
+        query,
+        keys=np.concatenate([query.keys, before.keys[added]]),
+        weights=np.concatenate([query.weights, before.weights[added] / 2]),
+        vector=vector,
+    )
+
+
+def _ends(text: str, characters: int) -> str:
+    half = characters // 2
+    return text if len(text) <= characters else f"{text[:half]}\n{text[-half:]}"

@@ -1,0 +1,156 @@
+"""The second pass: which passages bear on a question, and which are most worth their room.
+
+Scores are log-odds, so evidence adds up. docs/recall.md says how the weights were chosen.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.recall.dates import closeness
+from memory.recall.query import Floats, Query, unit
+from memory.recall.shortlist import Shortlist
+
+#: How much of the passage at each distance is read with a passage: "Yes, in May" says
+#: little without the question before it.
+_SURROUNDINGS = {-2: 0.3, -1: 0.5, 1: 0.3, 2: 0.2}
+_TOPIC_PASSAGES = 8
+_FEEDBACK_PASSAGES = 5
+
+_WORDS = 3.0
+_OWN_MEANING = 1.0
+_SURROUNDED_MEANING = 2.0
+_ON_TOPIC = 0.5
+_LIKE_THE_BEST = 2.0
+_NAMED_DAY = 2.5
+_NAMED_SPEAKER = 2.0
+_NEW_WORDS = 0.5
+_ONLY_ASKS = -0.5
+_LENGTH = -0.5
+_OTHER_CHAT = -1.0
+
+# Relevance is from 0 to 1: a cosine, or the share of the question's terms that a passage holds.
+_RELEVANT = 0.3
+_CLEARLY_RELEVANT = 0.5
+_RELATED = 0.2
+#: A passage this far below the best is too unlikely to be worth a place, even with room to spare.
+_MOST_BEHIND = 7.0
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    #: Positions in the shortlist, best first, of the passages worth recalling.
+    order: list[int]
+    #: From 0 to 1, for each passage of the shortlist.
+    relevance: Floats
+
+
+class _Neighbors:
+    """Looks along a shortlist without crossing a gap in it, or into another history."""
+
+    def __init__(self, rows: NDArray[np.void]) -> None:
+        breaks = (np.diff(rows["history_id"]) != 0) | (np.diff(rows["turn_number"]) > 1)
+        self._runs = np.concatenate([[0], np.cumsum(breaks)])
+
+    def _at(self, distance: int) -> tuple[NDArray[np.intp], Mask]:
+        wanted = np.arange(len(self._runs)) + distance
+        found = wanted.clip(0, len(self._runs) - 1)
+        return found, (found == wanted) & (self._runs[found] == self._runs)
+
+    def surround(self, values: Floats) -> Floats:
+        """Add to each row its share of the rows around it."""
+        total = values.copy()
+        for distance, share in _SURROUNDINGS.items():
+            found, linked = self._at(distance)
+            total += values[found] * (linked * np.float32(share))[:, None]
+        return total
+
+    def best(self, values: Floats, reach: int) -> Floats:
+        """Return for each passage the highest value within `reach` of it."""
+        own = np.arange(len(values))[:, None]
+        around = (own + np.arange(-reach, reach + 1)).clip(0, len(values) - 1)
+        best: Floats = values[np.where(self._runs[around] == self._runs[own], around, own)].max(1)
+        return best
+
+
+def rank(shortlist: Shortlist, query: Query, *, elsewhere: Mask, wanted: Mask) -> Ranking:
+    """Rank the `wanted` passages. Those from `elsewhere` must be clearly relevant."""
+    rows = shortlist.rows
+    neighbors = _Neighbors(rows)
+    counts = _term_counts(shortlist, query)
+    on_the_day = closeness(rows["day"], query.days)
+    relevance = _relevance(shortlist, query, counts)
+
+    prior = _prior(shortlist) + _OTHER_CHAT * elsewhere + _NAMED_DAY * on_the_day
+    prior += _NAMED_SPEAKER * np.isin(rows["speaker_key"], query.speaker_keys)
+    score = _match(shortlist, query, counts, neighbors) + prior
+
+    own = np.where(elsewhere, 0, np.maximum(relevance, on_the_day * _RELEVANT))
+    related = (neighbors.best(own, 2) >= _RELATED) & (own.max() >= _RELEVANT)
+    clear = neighbors.best(relevance, 1) >= _CLEARLY_RELEVANT
+    worthy = np.flatnonzero(np.where(elsewhere, clear, related) & wanted)[::-1]
+    worthy = worthy[score[worthy] >= score[worthy].max(initial=-np.inf) - _MOST_BEHIND]
+    return Ranking(worthy[np.argsort(-score[worthy], kind="stable")].tolist(), relevance)
+
+
+def _term_counts(shortlist: Shortlist, query: Query) -> Floats:
+    """Return how often each passage holds each of the query's terms."""
+    counts = np.zeros((len(shortlist.rows), len(query.keys)), np.float32)
+    for column, key in enumerate(query.keys):
+        owners = shortlist.owners[shortlist.keys == key]
+        counts[:, column] = np.bincount(owners, minlength=len(counts))
+    return counts
+
+
+def _relevance(shortlist: Shortlist, query: Query, counts: Floats) -> Floats:
+    """Judge each passage alone, on a scale that doesn't depend on the other passages."""
+    held = counts > 0
+    relevance = np.maximum(held @ query.weights, held[:, np.isin(query.keys, query.codes)].any(1))
+    if query.vector is not None:
+        relevance = np.maximum(relevance, shortlist.vectors @ query.vector)
+    return np.asarray(relevance.clip(0, 1), np.float32)
+
+
+def _match(shortlist: Shortlist, query: Query, counts: Floats, neighbors: _Neighbors) -> Floats:
+    """Score how well each passage, read in its place, matches the question."""
+    lengths = np.bincount(shortlist.owners, minlength=len(counts)).astype(np.float32)
+    words = _bm25(neighbors.surround(counts), neighbors.surround(lengths[:, None]), query.weights)
+    match = _WORDS * words / max(words.max(), 1e-6)
+    if query.vector is None:
+        return match + _ON_TOPIC * neighbors.best(match, _TOPIC_PASSAGES)
+
+    # What all the passages have in common tells none of them apart.
+    embedded = shortlist.vectors.any(axis=1)[:, None]
+    common = shortlist.vectors.sum(axis=0) / np.float32(embedded.sum() + 1)
+    vectors = unit((shortlist.vectors - common) * embedded)
+    match += _OWN_MEANING * (vectors @ query.vector)
+    match += _SURROUNDED_MEANING * (unit(neighbors.surround(vectors)) @ query.vector)
+    # The best hits say in the conversation's own words what the question is about.
+    subject = unit(vectors[np.argsort(-match, kind="stable")[:_FEEDBACK_PASSAGES]].sum(axis=0))
+    match += _ON_TOPIC * neighbors.best(match, _TOPIC_PASSAGES)
+    return match + _LIKE_THE_BEST * (vectors @ subject)
+
+
+def _bm25(counts: Floats, lengths: Floats, weights: Floats) -> Floats:
+    damping = 1.2 * (0.5 + 0.5 * lengths / max(lengths.mean(), 1))
+    return np.asarray((counts / (counts + damping)) @ weights, np.float32)
+
+
+def _prior(shortlist: Shortlist) -> Floats:
+    """Score how likely each passage is to be needed, whatever the question, for its length."""
+    rows = shortlist.rows
+    characters = rows["end"] - rows["start"]
+    # Each message has the same claim, which its pieces share.
+    prior = np.log(characters / rows["message_characters"])
+    # Below a sentence, being shorter saves nothing: the label costs as much.
+    prior += _LENGTH * np.log(np.maximum(characters, 50))
+    # The more the assistant outwrites the user, the more of the facts are in the user's words.
+    by_user, by_assistant = (characters[rows["from_user"] == side].sum() for side in (True, False))
+    prior += rows["from_user"] * np.log(np.clip(by_assistant / max(by_user, 1), 1, 10))
+    # A thing is told in full when it first comes up, and only referred to afterwards.
+    first_uses = shortlist.owners[np.unique(shortlist.keys, return_index=True)[1]]
+    prior += _NEW_WORDS * np.log1p(np.bincount(first_uses, minlength=len(rows)))
+    return np.asarray(prior + _ONLY_ASKS * rows["asks"], np.float32)

@@ -1,0 +1,93 @@
+"""The terms that text is matched by. The index holds their hashes, never the words."""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import Stemmer
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces don't mark where their words end.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# `\w` leaves out accents typed apart, Hebrew and Arabic vowels, and those of India's scripts.
+_MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
+_CODE = re.compile(r"[A-Za-z0-9]+(?:[-_./:,@#][A-Za-z0-9]+)*")
+_ACCENT = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
+_SPEAKER = re.compile(r"(\w{2,20})(?:: |：)")
+
+# Rarity weighs the words of any language. These are the commonest, left out to keep the index
+# small; none of the Spanish ones is also an English word.
+_FUNCTION_WORDS = frozenset(
+    """
+    a about am an and any are as at be been being but by can could d did do does for from had has
+    have he her here his how i if in into is it its ll m me might my no not of on or our re s shall
+    she should so some t than that the their them then there these they this those to ve was we
+    were what when where which who whom why would you your
+    al como cual cuando de del donde el ella en es esa ese eso esta este esto fue la las le lo los
+    mi mis para pero por que quien se su sus te tu un una y yo
+    的 了 是 在 我 你 他 她 它 们 这 那 吗 呢 吧 啊 和 也 就 都 个 什 么 什么
+    """.split()  # noqa: SIM905
+)
+
+
+class Term(NamedTuple):
+    key: int
+    start: int
+    end: int
+
+
+def fold(word: str) -> str:
+    """Drop the differences of case, accent and width."""
+    if word.isascii():
+        return word.lower()
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", word)).casefold()
+
+
+def key_of(word: str) -> int:
+    """Hash to 31 bits, which fit an integer column in every database."""
+    return zlib.crc32(word.encode()) >> 1
+
+
+def spoken_words(text: str) -> list[str]:
+    """Return every word, folded but not stemmed."""
+    return [fold(found[0]) for found in _WORD.finditer(text)]
+
+
+def word_terms(text: str) -> Iterator[Term]:
+    """Yield stemmed words, and pairs of characters where no spaces part the words."""
+    # A stemmer can't be shared between threads, and its cache would keep erased words.
+    stemmer = Stemmer.Stemmer("english", 0)
+    for found in _WORD.finditer(text):
+        if found["unspaced"]:
+            yield from _characters(found, min(2, len(found[0])))
+        elif (word := fold(found[0])) not in _FUNCTION_WORDS:
+            yield Term(key_of(stemmer.stemWord(word)), *found.span())
+
+
+def code_terms(text: str) -> Iterator[Term]:
+    """Yield codes such as `INV-2291-B` as one term each, however they are punctuated."""
+    for found in _CODE.finditer(text):
+        if len(found[0]) > 3 and re.search(r"\d", found[0]):
+            yield Term(key_of("#" + re.sub(r"[\W_]", "", found[0]).lower()), *found.span())
+
+
+def all_terms(text: str) -> Iterator[Term]:
+    """Yield words, codes, and Chinese characters alone, since many are a word each."""
+    yield from word_terms(text)
+    yield from code_terms(text)
+    for found in re.finditer("[\u3400-\u9fff]{2,}", text):
+        yield from _characters(found, 1)
+
+
+def speaker_key(message: str) -> int:
+    """Return the key of the name in `Ana: …`, as a group chat's lines begin, or 0."""
+    found = _SPEAKER.match(message)
+    return key_of(fold(found[1])) if found else 0
+
+
+def _characters(run: re.Match[str], size: int) -> Iterator[Term]:
+    for start in range(run.start(), run.end() - size + 1):
+        if (characters := run.string[start : start + size]) not in _FUNCTION_WORDS:
+            yield Term(key_of(characters), start, start + size)
