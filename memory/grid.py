@@ -20,6 +20,11 @@ class Cell(NamedTuple):
         return range(self.position * width, (self.position + 1) * width)
 
     @property
+    def turn_range(self) -> str:
+        """The same turns as people count them, from 1."""
+        return f"{self.numbers.start + 1:,}–{self.numbers.stop:,}"
+
+    @property
     def parent(self) -> "Cell":
         return Cell(self.level + 1, self.position // FAN_OUT)
 

@@ -1,10 +1,30 @@
+import os
+
 import pytest
+from django.core.cache import cache
 from hypothesis import HealthCheck, settings
+
+pytest_plugins = [
+    "tests.support.browser_fixtures",
+    "tests.support.chat_fixtures",
+    "tests.support.memory_fixtures",
+    "tests.support.provider_fixtures",
+]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that the tests need, so a skip there is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may skip in CI: {report.longrepr}"
+    return report
 
 
 @pytest.fixture
@@ -18,7 +38,11 @@ def stranger(django_user_model):
 
 
 @pytest.fixture(autouse=True)
-def empty_cache():
-    from django.core.cache import cache
-
+def _empty_cache():
     cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _recall_by_words_alone(settings):
+    """Spare the tests that aren't about embeddings the download and the time."""
+    settings.LONGTHREAD_EMBEDDING_MODEL = "none"

@@ -2,7 +2,9 @@
 
 from memory.context.selection import Context, Cost, Material, Piece, newest_that_fit, share_out
 from memory.models import History
+from memory.notes.reading import notes_for, pins_for
 from memory.reading import read_tiling, read_uncovered, read_window
+from memory.recall.search import recall
 from memory.values import RecalledPassage, TurnRecord
 
 
@@ -15,23 +17,35 @@ def characters(piece: Piece) -> int:
 
 def read_context(history: History, max_characters: int, *, question: str | None = None) -> Context:
     """Return the context within `max_characters`: the newest pieces, or those for a question."""
-    if question is None:
-        return newest_that_fit(_read_material(history), max_characters, characters)
-    return assemble_context(history, question, max_characters, characters, max_characters)
+    if question is not None:
+        return assemble_context(history, question, max_characters, characters, max_characters)
+    tiling = read_tiling(history)
+    window, uncovered = read_window(history, tiling), read_uncovered(history, tiling)
+    return newest_that_fit(Material(tiling.segments, window, uncovered), max_characters, characters)
 
 
 def assemble_context(
     history: History, question: str, room: int, cost: Cost, recall_room: int
 ) -> Context:
     """Return the context for a new message, at a total cost of at most `room`."""
-    material = _read_material(history)
+    tiling = read_tiling(history)
+    window = read_window(history, tiling)
+    material = Material(
+        tiling.segments,
+        window,
+        read_uncovered(history, tiling),
+        pins=pins_for(history),
+        notes=notes_for(history, question, before_number=window[-1].number + 1 if window else 0),
+    )
 
     def find_passages(before_number: int, left: int) -> list[RecalledPassage]:
-        return []
+        return recall(
+            history,
+            question,
+            previous=window[-1] if window else None,
+            before_number=before_number,
+            room=min(left, recall_room),
+            cost=cost,
+        )
 
     return share_out(material, room, cost, find_passages)
-
-
-def _read_material(history: History) -> Material:
-    tiling = read_tiling(history)
-    return Material(tiling.segments, read_window(history, tiling), read_uncovered(history, tiling))

@@ -67,6 +67,7 @@ class History(models.Model):
 
     class Meta:
         verbose_name_plural = "histories"
+        permissions = [("read_conversations", "Can read what people said, and summaries of it")]
         constraints = [
             models.UniqueConstraint(fields=["scope", "kind", "name"], name="history_named_once")
         ]

@@ -56,8 +56,7 @@ class Segment(models.Model):
         ]
 
     def __str__(self) -> str:
-        numbers = self.cell.numbers
-        return f"Level {self.level}, turns {numbers.start + 1:,}–{numbers.stop:,}"
+        return f"Level {self.level}, turns {self.cell.turn_range}"
 
     @property
     def cell(self) -> Cell:

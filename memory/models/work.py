@@ -26,6 +26,8 @@ class Failure(models.Model):
     level = models.PositiveSmallIntegerField()
     index = models.PositiveBigIntegerField()
     attempts = models.PositiveIntegerField(default=0)
+    #: The exception's class, and its text, which can quote the conversation.
+    kind = models.TextField(default="")
     error = models.TextField()
     first_failed_at = models.DateTimeField(default=timezone.now)
     retry_at = models.DateTimeField("next try", default=timezone.now)
@@ -40,7 +42,7 @@ class Failure(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Level {self.level}, segment {self.index + 1}"
+        return f"Level {self.level}, turns {self.cell.turn_range}"
 
     @property
     def cell(self) -> Cell:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from memory.grid import unblocked
 from memory.models import History, Worker
+from memory.recall import embedding
 from memory.worker import leases
 from memory.worker.planning import read_plan
 from memory.worker.writing import write_segment
@@ -56,7 +57,7 @@ class Compactor:
             if lost or self.stopping.is_set() or time.monotonic() > deadline:
                 return
 
-    def beat(self, embedding_problem: str = "") -> None:
+    def beat(self) -> None:
         """Say that this worker is alive, and keep the histories that it is working on."""
         leases.renew(self.id, list(self._held))
         Worker.objects.update_or_create(
@@ -64,12 +65,13 @@ class Compactor:
             defaults={
                 "name": f"{socket.gethostname()}:{os.getpid()}",
                 "seen_at": timezone.now(),
-                "embedding_problem": embedding_problem,
+                "embedding_problem": embedding.problem(),
             },
         )
 
     def sign_off(self) -> None:
         leases.abandon(self.id)
-        Worker.objects.filter(pk=self.id).update(stopped=True, seen_at=timezone.now())
+        self.beat()
+        Worker.objects.filter(pk=self.id).update(stopped=True)
         newest = Worker.objects.order_by("-seen_at")[:_WORKERS_REMEMBERED]
         Worker.objects.exclude(pk__in=list(newest.values_list("pk", flat=True))).delete()

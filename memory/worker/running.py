@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, close_old_connections, connection
 from django.utils import timezone
 
+from memory.recall.indexing import index_next
 from memory.scheduling import mark_due_under_new_window
 from memory.scrubbing import empty_write_ahead_log, rewrite_file
 from memory.worker.compactor import Compactor
@@ -57,7 +58,9 @@ def run_worker(compactor: Compactor, *, once: bool = False) -> bool:
     def leased_elsewhere() -> bool:
         return due_by is not None and due_histories(due_by).exists()
 
-    lanes = [(summarize, leased_elsewhere)] * settings.LONGTHREAD_SUMMARY_CALLS
+    # Indexing has a thread of its own, so that recall never waits for a slow summary.
+    lanes: list[tuple[Callable[[], bool], Callable[[], bool]]] = [(index_next, lambda: False)]
+    lanes += [(summarize, leased_elsewhere)] * settings.LONGTHREAD_SUMMARY_CALLS
     # Daemons, so that a stalled model call can't hold up the exit. Nothing is lost with it.
     threads = [Thread(target=repeat, args=lane, daemon=True) for lane in lanes]
     for thread in threads:

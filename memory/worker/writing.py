@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from memory.grid import Cell
 from memory.locking import changing
-from memory.models import History
+from memory.models import DailyUsage, History
 from memory.models.segments import in_cells
+from memory.notes.keeping import store_notes
 from memory.reading import read_sources
 from memory.summarizers import summarize
 from memory.text import clean_text
@@ -33,6 +34,8 @@ def write_segment(history: History, cell: Cell) -> bool:
         outcome = summarize(sources)
     except Exception as error:
         outcome = error
+    else:
+        DailyUsage.add(spent_tokens=outcome.spent_tokens)
     with changing(history):
         # What was deleted, edited or corrected during the call must not come back through it.
         if read_sources(history, cell) != sources or not _wanted(history, cell, sources):
@@ -70,7 +73,7 @@ def _extent(source: TurnRecord | SegmentRecord) -> dict[str, Any]:
 
 def _store(history: History, cell: Cell, sources: Sources, summary: Summary) -> None:
     extents = [_extent(source) for source in sources]
-    history.segments.update_or_create(
+    segment, _ = history.segments.update_or_create(
         level=cell.level,
         index=cell.position,
         defaults={
@@ -89,6 +92,8 @@ def _store(history: History, cell: Cell, sources: Sources, summary: Summary) -> 
             "stale": False,
         },
     )
+    if turns := [source for source in sources if isinstance(source, TurnRecord)]:
+        store_notes(segment, turns, summary.notes)
     history.segments.filter(in_cells([cell.parent]), corrected=False).update(stale=True)
     history.failures.filter(in_cells([cell])).delete()
 
@@ -97,7 +102,8 @@ def _record_failure(history: History, cell: Cell, error: Exception) -> None:
     now = timezone.now()
     failure, _ = history.failures.get_or_create(level=cell.level, index=cell.position)
     failure.attempts += 1
-    failure.error = clean_text(f"{type(error).__name__}: {error}")[:_ERROR_CHARACTERS]
+    failure.kind = type(error).__name__
+    failure.error = clean_text(str(error))[:_ERROR_CHARACTERS] or failure.kind
     failure.retry_at = now + retry_delay(failure.attempts, now - failure.first_failed_at)
     failure.save()
     # Only the kind of error: its text may quote the conversation.
@@ -106,5 +112,5 @@ def _record_failure(history: History, cell: Cell, error: Exception) -> None:
         history,
         failure,
         failure.attempts,
-        type(error).__name__,
+        failure.kind,
     )

@@ -1,0 +1,11 @@
+"""The admin's view of memory. It looks and retries; only owners change what is remembered."""
+
+from django.contrib import admin
+
+from memory.admin import histories, segments, work
+
+__all__ = ["histories", "segments", "work"]
+
+admin.site.site_header = admin.site.site_title = "Longthread admin"
+admin.site.index_title = "Overview"
+admin.site.index_template = "admin/overview.html"

@@ -1,0 +1,81 @@
+"""Conversations and API subjects, side by side."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+
+from memory.admin.base import InspectingAdmin, list_link, may_operate, may_read
+from memory.correcting import rebuild_history
+from memory.models import History
+
+
+@admin.register(History)
+class HistoryAdmin(InspectingAdmin[History]):
+    list_display = ["__str__", "owner", "subject", "title", "turns", "size", "state"]
+    list_filter = ["kind", "deferred", "scope"]
+    search_fields = ["title", "name", "=scope__user__username"]
+    fields = ["owner", "subject", "title", "turns", "size", "all_segments"]
+    text_fields = ("title",)
+    list_select_related = ["scope__user"]
+    actions = ["rebuild"]
+
+    def owner(self, history: History) -> str:
+        return list_link("history", history.scope, scope=history.scope_id)
+
+    def subject(self, history: History) -> str | None:
+        return (history.name or "(none given)") if history.kind == History.Kind.SUBJECT else None
+
+    @admin.display(ordering="turn_count")
+    def turns(self, history: History) -> str:
+        return f"{history.turn_count:,}"
+
+    @admin.display(description="tokens", ordering="tokens")
+    def size(self, history: History) -> str:
+        return f"{history.tokens:,}"
+
+    def state(self, history: History) -> str:
+        if history.deferred:
+            return "Put off by its owner"
+        return "Work is due" if history.due_at else "Up to date"
+
+    @admin.display(description="segments")
+    def all_segments(self, history: History) -> str:
+        return list_link("segment", "List them all", history=history.pk)
+
+    @admin.action(description="Rebuild the summaries", permissions=["operate"])
+    def rebuild(self, request: HttpRequest, histories: QuerySet[History]) -> None:
+        count = sum(map(rebuild_history, histories))
+        self.message_user(
+            request, f"Summaries to write again: {count:,}. The old ones serve until then."
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self._rebuild_one))
+        return [path("<int:pk>/rebuild/", view, name="memory_history_rebuild"), *super().get_urls()]
+
+    def _rebuild_one(self, request: HttpRequest, pk: int) -> HttpResponse:
+        if not may_operate(request):
+            raise PermissionDenied
+        get_object_or_404(History, pk=pk)
+        self.rebuild(request, History.objects.filter(pk=pk))
+        return redirect("admin:memory_history_change", pk)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        history: History = context["original"]
+        context |= {
+            "title": "History",
+            "state": self.state(history),
+            "may_read": may_read(request),
+            "progress": history.segments.aggregate(
+                total=Count("pk"), fresh=Count("pk", filter=Q(stale=False))
+            ),
+        }
+        return super().render_change_form(request, context, *args, **kwargs)
