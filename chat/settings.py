@@ -75,6 +75,7 @@ INSTALLED_APPS = [
     "memory.api",
     "chat",
     "chat.accounts",
+    "chat.transfer",
 ]
 
 MIDDLEWARE = [

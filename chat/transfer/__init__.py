@@ -1,0 +1,1 @@
+"""Bringing chats in from exports, and taking them out again."""
