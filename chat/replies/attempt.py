@@ -27,8 +27,8 @@ _UNEXPECTED = "Something went wrong on the server. Try again; its log has the de
 _CUT_SHORT = {
     "length": "This reply was cut short at the model’s length limit.",
     "content_filter": "This reply was cut short by the provider’s content filter.",
+    "error": "This reply was cut short by an error at the provider.",
 }
-_BROKEN_OFF = "This reply was cut short: the provider broke off before its end."
 
 
 def log_failure(what: str, error: BaseException) -> None:
@@ -49,7 +49,7 @@ class Attempt:
     @property
     def progress(self) -> tuple[str, str]:
         """The text and the reasoning so far."""
-        return clean_text(self._draft.text), clean_text(self._draft.reasoning)
+        return self._draft.text, self._draft.reasoning
 
     def stop(self) -> None:
         """Close the request to the model, and keep what has arrived."""
@@ -83,7 +83,7 @@ class Attempt:
                 continue
             if event.retract:
                 self._draft.retract()
-            self._draft.add(clean_text(event.text), clean_text(event.reasoning))
+            self._draft.add(event.text, event.reasoning)
             self._has_news.set()
         assert finished is not None
         return finished
@@ -125,13 +125,12 @@ def _explain(error: BaseException) -> str:
 
 
 def _describe(finished: Finished, reasoning: str) -> Reply:
-    whole = finished.finish_reason == "stop"
-    cut = "" if whole else _CUT_SHORT.get(finished.finish_reason or "", _BROKEN_OFF)
+    cut = _CUT_SHORT.get(finished.finish_reason, "")
     return Reply(
-        ending=Reply.Ending.FINISHED if whole else Reply.Ending.CUT_SHORT,
+        ending=Reply.Ending.CUT_SHORT if cut else Reply.Ending.FINISHED,
         model=clean_text(finished.model),
         reasoning=reasoning,
-        notice=f"{cut} {finished.warning or ''}".strip(),
+        notice=f"{cut} {finished.warning}".strip(),
         prompt_tokens=finished.prompt_tokens,
         completion_tokens=finished.completion_tokens,
     )

@@ -5,13 +5,12 @@ import contextvars
 from collections.abc import Awaitable, Callable
 from uuid import UUID
 
-from channels.layers import get_channel_layer
-
 from chat.embedded.status import read_status
 from chat.replies import claims
 from chat.replies.attempt import Attempt, log_failure
 from chat.replies.threads import in_thread
 from chat.sockets import news
+from memory.models import History
 
 _ROUND_SECONDS = 1
 _CLOSE_SECONDS = 5
@@ -20,7 +19,7 @@ _REDRAWS_PER_SECOND = 20
 _ALL_REDRAWS_PER_SECOND = 250
 
 
-def model_is_loading() -> bool:
+def _model_is_loading() -> bool:
     status = read_status()
     return status is not None and status.state in ("downloading", "preparing")
 
@@ -31,7 +30,7 @@ class Runner:
     def __init__(self) -> None:
         self.closed = False
         self._loop = asyncio.get_running_loop()
-        self._layer = get_channel_layer()
+        self._layer = news.layer()
         self._channel = ""
         self._answering: dict[UUID, asyncio.Task[None]] = {}
         self._woken: set[UUID] = set()
@@ -62,7 +61,7 @@ class Runner:
         await asyncio.wait([*self._chores, *self._answering.values()], timeout=_CLOSE_SECONDS)
 
     def _begin(self, conversation_id: UUID) -> None:
-        if self.closed or model_is_loading():
+        if self.closed or _model_is_loading():
             return
         self._woken.add(conversation_id)
         if conversation_id not in self._answering:
@@ -80,6 +79,8 @@ class Runner:
                     await attempt.run()
                     del self._attempts[conversation_id]
                     self._woken.add(conversation_id)
+        except History.DoesNotExist:
+            pass  # The chat was deleted, and its reply with it.
         except Exception as error:
             # The lease runs out, and the message is picked up again.
             log_failure("A reply could not be stored", error)

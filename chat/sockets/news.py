@@ -6,13 +6,17 @@ from typing import Any
 from uuid import UUID
 
 from asgiref.sync import async_to_sync
-from channels.layers import get_channel_layer
+from channels.layers import DEFAULT_CHANNEL_LAYER, BaseChannelLayer, channel_layers
 from django.db import transaction
 
 logger = logging.getLogger(__name__)
 
 #: Every web process listens here for Stop and for tabs that ask to catch up.
 RUNNERS_GROUP = "runners"
+
+
+def layer() -> BaseChannelLayer:
+    return channel_layers[DEFAULT_CHANNEL_LAYER]
 
 
 def conversation_group(conversation_id: UUID) -> str:
@@ -26,7 +30,7 @@ def user_group(user_id: int) -> str:
 async def publish(group: str, event: dict[str, Any]) -> None:
     """Send `event` to a group. Never raises: a reply must outlast a restart of Redis."""
     try:
-        await get_channel_layer().group_send(group, event)
+        await layer().group_send(group, event)
     except Exception as error:
         logger.warning("News could not be sent: %s", type(error).__name__)
 

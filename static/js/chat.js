@@ -55,6 +55,8 @@ async function afterSending(url) {
 }
 
 document.addEventListener("submit", async (event) => {
+  // Signing out or deleting the chat closes its socket, which must not divert this tab as well.
+  if (event.submitter?.matches("[data-leaves]")) document.dispatchEvent(new Event("chat:gone"));
   if (!event.target.matches("[data-action]")) return;
   event.preventDefault();
   await composer.act(() => post(event.target.action));

@@ -80,7 +80,7 @@ export class Composer {
   async #send(key, message) {
     let answer;
     try {
-      this.#checkBytes(message);
+      this.#checkBytes({ key, message });
       answer = await post(this.#form.action, { key, message });
     } catch (error) {
       this.#unconfirmed = { key, message };
@@ -92,11 +92,10 @@ export class Composer {
   }
 
   // The server would turn such a request away unread, and so couldn't say how large it was.
-  #checkBytes(message) {
-    const bytes = new Blob([message]).size;
+  #checkBytes(fields) {
     const { largestBytes, budgetTokens } = this.#form.dataset;
-    // A form doubles each line break, so half of the limit is what is sure to get through.
-    if (bytes < largestBytes / 2) return;
+    if (new URLSearchParams(fields).toString().length <= largestBytes) return;
+    const bytes = new Blob([fields.message]).size;
     const limit = Number(budgetTokens).toLocaleString("en");
     throw new Error(
       `This message is ${(bytes / 1e6).toFixed(1)} MB and the limit is about ${limit} tokens. ` +

@@ -32,8 +32,7 @@ export async function fetchDocument(url) {
 }
 
 export async function post(url, fields = {}) {
-  const body = new FormData();
-  for (const [name, value] of Object.entries(fields)) body.set(name, value);
+  const body = new URLSearchParams(fields);
   // Signing in again changes the cookie, and leaves the page's own token stale.
   const token =
     document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ??

@@ -105,7 +105,7 @@ export class Thread {
       .catch((error) => {
         if (!(error instanceof Gone)) return setTimeout(() => this.#enqueue(name, step), RETRY_MS);
         document.dispatchEvent(new CustomEvent("chat:gone"));
-        this.#root.replaceChildren();
+        this.#root.hidden = true;
         location.assign(error.destination);
       });
   }
