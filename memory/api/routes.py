@@ -11,7 +11,9 @@ from pydantic_core import to_json
 from memory.api import answers, bodies
 from memory.api.admission import ApiRequest, BearerToken, StrictJson
 from memory.api.contexts import describe_context, read_freshness
+from memory.api.erasures import erase
 from memory.api.observations import observe
+from memory.api.recalls import answer_question
 from memory.api.refusals import answer_error
 
 
@@ -58,3 +60,15 @@ def freshness(request: ApiRequest) -> answers.Freshness:
 def contexts(request: ApiRequest, body: bodies.ContextRequest) -> answers.Context:
     """Read a subject's history within a size. With a `question`, add notes and recall."""
     return describe_context(request.auth, body)
+
+
+@api.post("recalls", operation_id="recall", response={200: answers.Recall, **_REFUSED})
+def recalls(request: ApiRequest, body: bodies.RecallRequest) -> answers.Recall:
+    """Find a subject's passages that bear on a question, word for word and best first."""
+    return answer_question(request.auth, body)
+
+
+@api.post("erasures", operation_id="erase", response={200: answers.Erasure, **_REFUSED})
+def erasures(request: ApiRequest, body: bodies.ErasureRequest) -> answers.Erasure:
+    """Erase a subject, or some turns, with all that was derived from them."""
+    return erase(request.auth, body)

@@ -2,6 +2,9 @@
 
 from django.test import Client
 
+from memory.recall.indexing import index_next
+from tests.support.memory_fixtures import work
+
 
 def said(question, reply="Noted."):
     return [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
@@ -40,3 +43,10 @@ class Api:
         response = self.client.get("/v1/freshness")
         assert response.status_code == 200, response.content
         return response.json()
+
+
+def catch_up():
+    """Index and summarize all that is due."""
+    while index_next():
+        pass
+    work()

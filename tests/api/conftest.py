@@ -18,6 +18,11 @@ def strangers_api(stranger):
     return Api(Token.objects.issue(stranger, "Test"))
 
 
+@pytest.fixture
+def extractive(settings):
+    settings.LONGTHREAD_SUMMARIZER = "extractive"
+
+
 @pytest.fixture(scope="session")
 def live(tmp_path_factory):
     """A real server and worker. Each test takes a user of its own with `live.token(name)`."""
@@ -29,7 +34,11 @@ def live(tmp_path_factory):
             LONGTHREAD_EMBEDDING_MODEL="none",
         ) as installation,
     ):
-        server = installation.serve()
-        yield SimpleNamespace(
-            url=server.url, token=lambda name: installation.run("token", name).stdout.strip()
-        )
+
+        def token(username):
+            return installation.run("token", username).stdout.strip()
+
+        def add_user(username, password):
+            installation.run("shell", "-c", f"User.objects.create_user{(username, '', password)}")
+
+        yield SimpleNamespace(url=installation.serve().url, token=token, add_user=add_user)

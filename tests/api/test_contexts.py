@@ -2,8 +2,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.log import open_history
-from memory.models import History
-from tests.api.calls import said
+from memory.models import Failure, History
+from memory.scheduling import retry_now
+from tests.api.calls import catch_up, said
 from tests.support.memory_fixtures import fill, work
 
 
@@ -82,3 +83,15 @@ def test_token_reads_neither_another_user_nor_a_browser_chat(api, strangers_api,
     fill(open_history(owner, History.Kind.CHAT, "sam"), 2)
     assert api.context()["turns"] == []
     assert strangers_api.freshness()["stored"] == 0
+
+
+def test_formed_waits_for_summaries_and_passes_parked_work(api, summarizer):
+    summarizer.answer = lambda sources: ""
+    api.fill(16)
+    catch_up()
+    assert api.freshness() == {"scope": "owner", "stored": 15, "formed": 14, "parked": 0}
+    for _ in range(2):
+        retry_now(Failure.objects.all())
+        catch_up()
+    assert api.freshness() == {"scope": "owner", "stored": 15, "formed": 15, "parked": 1}
+    assert len(api.context()["turns"]) == 16

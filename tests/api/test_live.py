@@ -4,8 +4,10 @@ import asyncio
 import http.client
 import json
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
+import httpx2
 import pytest
 from taisce import Client, TaisceError
 
@@ -79,3 +81,23 @@ def test_oversized_bodies_get_json_with_or_without_a_length(live):
         connection.close()
         assert (response.status, error["code"]) == (400, "invalid_body")
         assert "1,048,576 bytes" in error["message"]
+
+
+def test_erasures_racing_with_writes_and_reads_account_for_every_turn(live):
+    headers = {"Authorization": f"Bearer {live.token('racer')}"}
+    turn = {"data_subject_id": "sam", "messages": said("The gate is green.")}
+    question = {"data_subject_id": "sam", "question": "Is the gate green?"}
+    requests = [("observations", turn)] * 2 + [("contexts", question), ("recalls", question)]
+    erasure = ("erasures", {"data_subject_id": "sam"})
+
+    with httpx2.Client(base_url=f"{live.url}/v1/", headers=headers, timeout=120) as client:
+
+        def post(request):
+            return client.post(request[0], json=request[1]).raise_for_status().json()
+
+        with ThreadPoolExecutor(8) as pool:
+            answers = [*pool.map(post, [*requests, erasure] * 15), post(erasure)]
+
+    erasures = [answer for answer in answers if "clean" in answer]
+    assert all(answer["clean"] for answer in erasures)
+    assert sum(answer["deleted"]["observation"] for answer in erasures) == 30

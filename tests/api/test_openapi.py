@@ -16,7 +16,10 @@ PATHS = api.get_openapi_schema(path_prefix="/v1/")["paths"]
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("path", PATHS)
 def test_answers_keep_to_the_document(owner, path):
-    headers = {"Authorization": f"Bearer {Token.objects.issue(owner, 'Test')}"}
+    headers = {
+        "Authorization": f"Bearer {Token.objects.issue(owner, 'Test')}",
+        "Accept-Encoding": "identity",  # The in-process transport doesn't undo gzip.
+    }
     document = schemathesis.openapi.from_wsgi("/v1/openapi.json", WSGIHandler())
     (method,) = PATHS[path]
     operation = document[path][method]

@@ -7,6 +7,7 @@ from memory.models import History
 from tests.api.calls import refusal, said
 
 HI = {"role": "user", "content": "Hi."}
+NIL = "00000000-0000-0000-0000-000000000000"
 
 
 def turn(*messages, **fields):
@@ -107,6 +108,38 @@ def test_bad_context_request_is_refused(api, field, value, code):
     assert_refused(api, "contexts", {"data_subject_id": "sam", field: value}, code, field)
 
 
+@pytest.mark.parametrize(
+    ("field", "value", "code"),
+    [
+        *(("question", value, "invalid_question") for value in (None, "", " \n")),
+        *(("max_characters", value, "invalid_recall_controls") for value in (0, 64_001)),
+        ("source_roles", [], "invalid_recall_controls"),
+        ("source_roles", ["user", "user"], "invalid_recall_controls"),
+        ("surfaces", ["rumors"], "invalid_recall_controls"),
+        ("surfaces", "facts", "invalid_body"),
+        ("as_of", "yesterday", "invalid_body"),
+    ],
+)
+def test_bad_recall_request_is_refused(api, field, value, code):
+    assert_refused(api, "recalls", {"question": "Where?", field: value}, code, field)
+
+
+@pytest.mark.parametrize(
+    ("subject", "sources", "code"),
+    [
+        (None, None, "no_subject"),
+        (" ", [], "no_subject"),
+        ("sam", [NIL], "invalid_erasure"),
+        (None, ["7"], "invalid_erasure"),
+        (None, [NIL] * 10_001, "invalid_erasure"),
+        (None, [7], "invalid_body"),
+    ],
+)
+def test_bad_erasure_request_is_refused(api, subject, sources, code):
+    body = {"data_subject_id": subject, "source_observation_ids": sources}
+    assert_refused(api, "erasures", body, code, "source_observation_ids")
+
+
 def test_body_of_exactly_the_limit_is_read(api):
     assert api.post("observations", json.dumps(turn()).ljust(1024 * 1024)).status_code == 201
 
@@ -142,7 +175,7 @@ def test_failing_database_is_a_503_that_stores_nothing(api, failing):
             raise OperationalError("database or disk is full")
         return execute(sql, *arguments)
 
-    body = turn(idempotency_key="00000000-0000-0000-0000-000000000000")
+    body = turn(idempotency_key=NIL)
     with connection.execute_wrapper(fail):
         response = api.post("observations", body)
     assert (*refusal(response), response["Retry-After"]) == (503, "no_database_capacity", "1")

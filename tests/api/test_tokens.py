@@ -59,7 +59,7 @@ def test_missing_wrong_revoked_and_deactivated_are_refused_alike(api, strangers_
     for caller in callers:
         responses = [caller.get("/v1/freshness")] + [
             caller.post(f"/v1/{route}", "{", content_type="application/json")
-            for route in ("observations", "contexts")
+            for route in ("observations", "contexts", "recalls", "erasures")
         ]
         assert {refusal(response) for response in responses} == {(401, "unauthenticated")}
 
