@@ -1,29 +1,8 @@
-"""Gets the database and Redis ready before the site opens."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Checking that Redis is there before the site opens."""
 
 from django.conf import settings
 from django.core.cache import cache
-from django.core.management import CommandError, call_command
-from django.db import DatabaseError, connection
-from filelock import FileLock
-
-# Any number that no other program on the same database would choose.
-_ADVISORY_LOCK = int.from_bytes(b"longthr")
-
-
-def migrate() -> None:
-    """Bring the database up to date. Of several processes that call this, one does the work."""
-    try:
-        with _one_at_a_time():
-            call_command("migrate", interactive=False, verbosity=0)
-    except DatabaseError as error:
-        setting = "LONGTHREAD_DATA_DIR" if connection.vendor == "sqlite" else "DATABASE_URL"
-        cause = str(error).partition("\n")[0]
-        raise CommandError(f"The database is not usable. Check {setting}: {cause}") from None
-    finally:
-        connection.close()
+from django.core.management import CommandError
 
 
 def check_redis() -> None:
@@ -35,21 +14,3 @@ def check_redis() -> None:
         cache.get("reachable")
     except RedisError as error:
         raise CommandError(f"Redis is not usable. Check REDIS_URL: {error}") from None
-
-
-@contextmanager
-def _one_at_a_time() -> Iterator[None]:
-    if connection.vendor == "sqlite":
-        with FileLock(settings.LONGTHREAD_DATA_DIR / "migrate.lock", mode=0o600):
-            yield
-        return
-
-    import psycopg
-
-    # Outside the pool, which would hide the cause of a failed connection behind a long wait.
-    with (
-        connection.wrap_database_errors,
-        psycopg.connect(**connection.get_connection_params(), autocommit=True) as holder,
-    ):
-        holder.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
-        yield

@@ -12,6 +12,7 @@ from django.core.management import CommandError
 logger = logging.getLogger(__name__)
 
 _SETTLE_SECONDS = 5
+_BODY_CHUNK_BYTES = 256 * 1024
 
 
 def check_address(host: str, port: int) -> tuple[str, int]:
@@ -45,6 +46,7 @@ def run_site(address: str, port: int, *, on_listening: Callable[[], None]) -> No
 
     application = get_default_application()
     from chat.replies import lifecycle
+    from chat.serving.bodies import cap_bodies
 
     async def start() -> None:
         await _log_failure(lifecycle.start())
@@ -59,7 +61,12 @@ def run_site(address: str, port: int, *, on_listening: Callable[[], None]) -> No
     events: Any = reactor
     events.callLater(0, trigger, start)
     events.addSystemEventTrigger("before", "shutdown", trigger, stop)
-    server = Server(application, build_endpoint_description_strings(host=address, port=port))
+    server = Server(
+        application,
+        build_endpoint_description_strings(host=address, port=port),
+        ready_callable=lambda: cap_bodies(server.http_factory),
+        request_buffer_size=_BODY_CHUNK_BYTES,
+    )
     server.run()
     if server.abort_start:
         raise CommandError(f"Port {port} was taken while starting. Choose another with --port.")

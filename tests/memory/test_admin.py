@@ -131,3 +131,10 @@ def test_chart_is_scaled_to_a_round_figure_and_its_table_ends_on_the_last_point(
     assert chart.lines[0].points.endswith(" 75.0,6.2")
     assert chart.rows[-1] == ("75", [7500])
     assert len(chart.rows) <= 40
+
+
+def test_deleting_a_user_deletes_their_memory(admin_client, compacted, owner):
+    url = f"/admin/auth/user/{owner.pk}/delete/"
+    assert "Turns: 72" in admin_client.get(url).text
+    admin_client.post(url, {"post": "yes"})
+    assert (History.objects.count(), Segment.objects.count()) == (0, 0)

@@ -12,8 +12,9 @@ from django.db import connection
 from chat.embedded.server import withdraw_if_unserved
 from chat.embedded.status import PROVIDER_ADVICE
 from chat.serving.children import Child
-from chat.serving.storage import check_redis, migrate
+from chat.serving.storage import check_redis
 from chat.serving.web import check_address, run_site
+from memory.migrating import migrate
 
 
 class Command(BaseCommand):

@@ -4,12 +4,9 @@ import sys
 from threading import Thread
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
-from memory.summarizers import load_summarizer
+from memory.migrating import migrate
 from memory.worker.compactor import Compactor
 from memory.worker.running import run_worker
 
@@ -28,14 +25,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, once: bool, until_stdin_closes: bool, **options: Any) -> None:
-        try:
-            load_summarizer()
-        except ImproperlyConfigured as error:
-            raise CommandError(error) from error
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            raise CommandError("The database is not up to date. Run `migrate` or `serve` first.")
-
+        migrate()
         compactor = Compactor()
 
         def stop(*signal_arguments: object) -> None:
