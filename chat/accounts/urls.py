@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from chat.accounts import views
+from chat.accounts import tokens, views
 
 urlpatterns = [
     path("login/", views.SignInView.as_view(), name="login"),
@@ -10,4 +10,6 @@ urlpatterns = [
     path("setup/<str:token>/", views.set_up, name="setup"),
     path("settings/", views.appearance, name="settings"),
     path("settings/password/", views.PasswordView.as_view(), name="password_change"),
+    path("settings/tokens/", tokens.manage_tokens, name="tokens"),
+    path("settings/tokens/<int:pk>/revoke/", tokens.revoke_token, name="revoke_token"),
 ]

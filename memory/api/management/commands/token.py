@@ -3,15 +3,16 @@ from typing import Any
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import models
 
 from memory.api.models import Token
+from memory.migrating import migrate
 
 
 class Command(BaseCommand):
     help = "Print a new API token. A user who doesn't exist is created, without a password."
-    # The checks import every view, and their warnings would get between a script and its token.
+    # The checks import every view, which this has no use for.
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -21,7 +22,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, username: str, name: str, **options: Any) -> None:
         username = _checked(User, "username", User.normalize_username(username))
         name = _checked(Token, "name", name.strip())
-        call_command("migrate", interactive=False, verbosity=0)
+        migrate()
         user, _ = User.objects.get_or_create(
             username=username, defaults={"password": make_password(None)}
         )

@@ -1,0 +1,45 @@
+"""The settings page on which a person makes and revokes their API tokens."""
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from memory.api.models import Token
+
+_MOST_TOKENS = 100
+
+
+class _TokenForm(forms.ModelForm[Token]):
+    class Meta:
+        model = Token
+        fields = ["name"]
+        help_texts = {"name": "What will use it, so that you know which one to revoke."}
+        widgets = {"name": forms.TextInput({"autocomplete": "off"})}
+
+
+@login_required
+def manage_tokens(request: HttpRequest) -> HttpResponse:
+    assert isinstance(request.user, User)
+    tokens = request.user.api_tokens.order_by("-created_at")
+    form, secret = _TokenForm(request.POST if request.method == "POST" else None), None
+    if form.is_valid() and tokens.count() >= _MOST_TOKENS:
+        form.add_error(None, f"The limit is {_MOST_TOKENS} tokens. Revoke one first.")
+    if form.is_valid():
+        # Shown in this very response: carrying it over a redirect would mean storing it.
+        form, secret = _TokenForm(), Token.objects.issue(request.user, form.cleaned_data["name"])
+    address = request.build_absolute_uri("/").removesuffix("/")
+    context = {"form": form, "secret": secret, "tokens": tokens, "address": address}
+    return render(request, "accounts/tokens.html", context)
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token, user=request.user, pk=pk)
+    token.delete()
+    messages.success(request, f"Revoked “{token.name}”.")
+    return redirect("tokens")
