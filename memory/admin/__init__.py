@@ -8,4 +8,5 @@ __all__ = ["histories", "segments", "work"]
 
 admin.site.site_header = admin.site.site_title = "Longthread admin"
 admin.site.index_title = "Overview"
+admin.site.enable_nav_sidebar = False
 admin.site.index_template = "admin/overview.html"

@@ -18,14 +18,12 @@ class SegmentAdmin(InspectingAdmin[Segment]):
         "level",
         "owner",
         "of_history",
-        "offsets",
         "beginning",
         "written_by",
         "size",
     ]
     list_filter = ["level", "history__kind", "written_by", "corrected", "history__scope"]
     search_fields = ["summary", "=history__scope__user__username", "=history__name"]
-    search_help_text = "Words in a summary, or the exact name of a user or an API subject."
     fields = [
         "summary",
         "owner",
