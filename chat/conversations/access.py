@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
+from django_htmx.http import HttpResponseClientRefresh
 
 from chat.models import Conversation
 from memory.models import History
@@ -23,7 +24,16 @@ def current_user(request: HttpRequest) -> User:
 
 def signed_in(view: View) -> View:
     """Require a user, and keep the answer out of every cache."""
-    return never_cache(login_required(view))
+    guarded = login_required(view)
+
+    @wraps(view)
+    def check(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        # Given a redirect, htmx would put the sign-in page where its fragment was to go.
+        if "HX-Request" in request.headers and not request.user.is_authenticated:
+            return HttpResponseClientRefresh()
+        return guarded(request, **kwargs)
+
+    return never_cache(check)
 
 
 def own_conversation(view: View) -> View:

@@ -5,6 +5,7 @@ import logging
 import traceback
 from collections.abc import Callable
 
+from chat.embedded.status import read_status
 from chat.models import Exchange, Reply
 from chat.replies import claims
 from chat.replies.draft import Draft
@@ -69,11 +70,13 @@ class Attempt:
         """Return once the outcome is in the database."""
         showing = asyncio.create_task(self._show())
         try:
+            await news.tell_tabs(self.exchange.conversation_id, "changed")
             await asyncio.wait([self._asking])
         finally:
             self._asking.cancel()
             showing.cancel()
         await in_thread(self._store)
+        await news.tell_tabs(self.exchange.conversation_id, "changed")
 
     async def _ask(self) -> Finished:
         finished = None
@@ -118,6 +121,9 @@ class Attempt:
 
 
 def _explain(error: BaseException) -> str:
+    # The provider knows only that the embedded model is down; its status says why.
+    if isinstance(error, ProviderError) and (status := read_status()) and status.error:
+        return status.error
     if isinstance(error, ProviderError | MessageTooLarge):
         return clean_text(str(error))
     log_failure("A reply failed", error)

@@ -4,8 +4,7 @@ Every write names the claim, so a process that has lost its lease can change not
 """
 
 import uuid
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -55,7 +54,6 @@ def claim_next(conversation_id: UUID) -> Exchange | None:
         exchange.lease_until = _lease_end()
         exchange.text = exchange.reasoning = ""
         exchange.save()
-        news.tell_tabs_on_commit(conversation.id, "changed")
     return exchange
 
 
@@ -75,8 +73,8 @@ def renew(progress: Mapping[Exchange, tuple[str, str]]) -> set[UUID | None]:
 
 def finish(exchange: Exchange, text: str, reply: Reply) -> None:
     """Append the exchange to the log, with `text` as its reply and `reply` as the facts of it."""
-    with _ending(exchange) as held:
-        if held:
+    with changing(exchange.conversation.history):
+        if _held(exchange).exists():
             _move_to_log(exchange, text, reply)
 
 
@@ -94,7 +92,7 @@ def fail(exchange: Exchange, text: str, reasoning: str, error: str) -> None:
 
 def hand_back(exchange: Exchange, text: str, reasoning: str, *, crashes: int = 0) -> None:
     """Give up the claim, so that the reply starts afresh, unless it was to be stopped anyway."""
-    with _ending(exchange):
+    with changing(exchange.conversation.history):
         if _held(exchange).filter(stop_requested=True).exists():
             finish_stopped(exchange, text, reasoning)
         elif crashes >= _MOST_CRASHES:
@@ -112,6 +110,7 @@ def recover_expired(own_claims: Collection[UUID | None] = ()) -> None:
         with changing(exchange.conversation.history):
             if expired.filter(id=exchange.id, claim=exchange.claim).exists():
                 hand_back(exchange, exchange.text, exchange.reasoning, crashes=exchange.crashes + 1)
+                news.tell_tabs_on_commit(exchange.conversation_id, "changed")
 
 
 def _lease_end() -> datetime:
@@ -122,16 +121,8 @@ def _held(exchange: Exchange) -> QuerySet[Exchange]:
     return Exchange.objects.filter(id=exchange.id, state=State.RUNNING, claim=exchange.claim)
 
 
-@contextmanager
-def _ending(exchange: Exchange) -> Iterator[bool]:
-    """Lock the conversation, and say whether the claim still holds."""
-    with changing(exchange.conversation.history):
-        yield _held(exchange).exists()
-        news.tell_tabs_on_commit(exchange.conversation_id, "changed")
-
-
 def _set_aside(exchange: Exchange, **fields: object) -> None:
-    with _ending(exchange):
+    with changing(exchange.conversation.history):
         _held(exchange).update(claim=None, lease_until=None, **fields)
 
 

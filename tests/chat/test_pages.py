@@ -49,6 +49,11 @@ def test_only_the_owner_reaches_a_chat(client, stranger, conversation, url, meth
     assert "Garden" not in client.get("/").text
 
 
+def test_fragment_asked_for_after_signing_out_reloads_the_page(client):
+    response = client.get("/model-status/", headers={"HX-Request": "true"})
+    assert (response["HX-Refresh"], response.content) == ("true", b"")
+
+
 def test_long_chat_costs_as_much_to_open_as_a_short_one(owner_client, conversation, url):
     costs = []
     for turns in (100, 2900):

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from chat.embedded.status import write_status
 from chat.models import Exchange, Reply
 from chat.replies import claims, exchanges
 from chat.replies.prompt import SYSTEM_MESSAGE
@@ -93,6 +94,14 @@ def test_moving_on_logs_a_failed_message_without_its_error(conversation, provide
     assert logged(conversation) == [["First words"], ["Second", "Noted."]]
     assert "First words" in provider.requests[-1].prompt
     assert "ERR-CANARY" not in provider.requests[-1].prompt
+
+
+def test_reply_without_the_embedded_model_says_why(conversation, answer, settings, tmp_path):
+    settings.LONGTHREAD_EMBEDDED, settings.LONGTHREAD_DATA_DIR = True, tmp_path
+    write_status("failed", error="The disk is full.")
+    exchanges.send(conversation, "k", "Go")
+    answer(conversation)
+    assert conversation.exchanges.get().error == "The disk is full."
 
 
 def test_stopped_waiting_message_is_not_asked(conversation, provider, answer):

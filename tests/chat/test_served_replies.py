@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from socket import socket as Socket
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -21,6 +22,11 @@ def read_until(socket, text):
             settled = (settled if news["number"] else "") + news["settled"]
             drawn = settled + news["open"]
     return drawn
+
+
+def is_listening(port):
+    with Socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def closing_code(socket):
@@ -122,7 +128,7 @@ def test_plain_daphne_answers_too(own_site):
         folder=own_site.installation.folder,
     )
     try:
-        daphne.wait_for_output("Listening on")
+        wait_until(lambda: is_listening(port))
         own_site.url = f"http://127.0.0.1:{port}"
         assert "Noted." in person.wait_for_turns(person.send("Hello"), 1)
     finally:
