@@ -1,6 +1,6 @@
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
-from channels.testing import WebsocketCommunicator
+from asgiref.testing import ApplicationCommunicator
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 
@@ -48,12 +48,16 @@ def test_socket_closes_when_its_right_ends(
     ]
 
     async def listen():
-        socket = WebsocketCommunicator(sockets, f"/c/{conversation.id}/socket/", headers)
-        assert (await socket.connect(30))[0]
+        # Channels' own communicator keeps database connections from being closed.
+        scope = {"type": "websocket", "path": f"/c/{conversation.id}/socket/", "headers": headers}
+        socket = ApplicationCommunicator(sockets, scope)
+        await socket.send_input({"type": "websocket.connect"})
+        assert (await socket.receive_output(30))["type"] == "websocket.accept"
         await sync_to_async(change)(owner)
         while (event := await socket.receive_output(30))["type"] != "websocket.close":
             pass
-        await socket.disconnect(timeout=30)
+        await socket.send_input({"type": "websocket.disconnect", "code": 1000})
+        await socket.wait(30)
         return event["code"]
 
     assert async_to_sync(listen)() == consumer.ACCESS_ENDED
