@@ -139,11 +139,11 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
     _options: dict[str, Any] = {
         # Without IMMEDIATE, the second of two read-then-write transactions fails at once.
         "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
+        "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
 else:
-    _options = {"pool": {"min_size": 1, "max_size": 20}, "connect_timeout": 10}
+    _options = {"pool": {"min_size": 1, "max_size": 20, "timeout": 20}, "connect_timeout": 10}
     # The pool then replaces connections that a restart of the server has broken.
     _database["CONN_HEALTH_CHECKS"] = True
 _database["OPTIONS"] = _options | _database.get("OPTIONS", {})
