@@ -75,6 +75,10 @@ INSTALLED_APPS = [
     "memory.api",
     "chat",
     "chat.accounts",
+    "chat.demo",
+    "chat.inspector",
+    "chat.panel",
+    "chat.sidebar",
     "chat.transfer",
 ]
 

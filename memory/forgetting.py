@@ -15,6 +15,7 @@ from memory.models import History, Scope, Segment, Turn
 from memory.models.segments import in_cells
 from memory.scheduling import mark_due
 from memory.scrubbing import request_scrub
+from memory.signals import erasing
 from memory.values import Message
 
 
@@ -22,11 +23,13 @@ def delete_turns(history: History, numbers: Collection[int]) -> Counter[str]:
     """Delete these turns, leaving holes. Return the rows deleted, by model label."""
     with changing(history):
         turns = history.turns.filter(number__in=numbers)
-        cells = _cells_over(history, list(turns.values_list("number", flat=True)))
+        present = list(turns.values_list("number", flat=True))
+        if not present:
+            return Counter()
+        erasing.send(History, history=history, turns=turns)
         history.tokens -= turns.aggregate(tokens=Sum("tokens", default=0))["tokens"]
         deleted = Counter(turns.delete()[1])
-        if not deleted:
-            return deleted
+        cells = _cells_over(history, present)
         deleted.update(history.segments.filter(in_cells(cells)).delete()[1])
         # A provider's error can quote what it was sent.
         history.failures.filter(in_cells(cells)).delete()
@@ -66,6 +69,7 @@ def replace_turn(turn: Turn, messages: Sequence[Message]) -> Turn:
 def delete_history(history: History) -> Counter[str]:
     """Delete a history with all that it holds. Return the rows deleted, by model label."""
     with changing(history):
+        erasing.send(History, history=history, turns=None)
         _note_erasure(history)
         return Counter(History.objects.filter(pk=history.pk).delete()[1])
 

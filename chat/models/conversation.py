@@ -20,6 +20,10 @@ class Conversation(models.Model):
     title_turn = models.ForeignKey(
         "memory.Turn", models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    #: Empty for the server's own choice.
+    model = models.TextField(blank=True)
+    pinned = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     #: When the person last wrote in it.
     active_at = models.DateTimeField(default=timezone.now)

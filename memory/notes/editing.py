@@ -12,6 +12,7 @@ from memory.notes.keeping import MAX_NOTE_TOKENS
 from memory.notes.models import Note
 from memory.notes.terms import index_notes
 from memory.scrubbing import request_scrub
+from memory.signals import retracting
 from memory.text import clean_text
 from memory.tokens import count_tokens
 
@@ -69,6 +70,7 @@ def edit_note(note: Note, text: str) -> None:
     text = _tidy(text)
     with changing(note.history):
         _take_over(note)
+        retracting.send(History, history=note.history, text=note.text)
         note.text, note.edited = text, True
         if note.pinned:
             _save_pin(note)
@@ -87,6 +89,7 @@ def remove_note(note: Note) -> None:
     """Take a note or a pin out of every prompt. What it replaced stays replaced."""
     with changing(note.history):
         _take_over(note)
+        retracting.send(History, history=note.history, text=note.text)
         if note.kind == Note.Kind.PIN:
             note.delete()
         else:

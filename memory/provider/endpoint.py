@@ -11,7 +11,7 @@ from memory.provider.errors import ProviderError
 _OPENAI_URL = "https://api.openai.com/v1"
 
 EMBEDDED_IS_DOWN = (
-    "The built-in model is not running. Start it with `longthread serve`, or set "
+    "The built-in model is not running. Start it with the serve command, or set "
     "OPENAI_BASE_URL and OPENAI_API_KEY to use another provider."
 )
 

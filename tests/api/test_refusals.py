@@ -192,3 +192,8 @@ def test_unexpected_error_is_json_and_its_text_is_not_logged(api, monkeypatch, c
     assert refusal(response) == (500, "internal")
     assert "KeyError" in caplog.text
     assert "CANARY" not in caplog.text + response.text
+
+
+def test_an_unknown_host_is_refused_in_json(client):
+    response = client.get("/v1/freshness", headers={"Host": "elsewhere.invalid"})
+    assert (response.status_code, response.json()["error"]["code"]) == (400, "bad_request")

@@ -1,0 +1,1 @@
+"""A scripted conversation in which to watch compaction happen."""

@@ -1,0 +1,1 @@
+"""What the model saw: each reply's prompt, kept for a while."""

@@ -1,0 +1,1 @@
+"""The memory panel beside a chat: its tree, notes and pins."""

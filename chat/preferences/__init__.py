@@ -1,0 +1,1 @@
+"""A person's standing choices: instructions, and recall across chats."""

@@ -1,0 +1,1 @@
+"""Search across all of a person's chats."""
