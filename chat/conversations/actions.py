@@ -12,7 +12,6 @@ from chat.conversations.pages import render_chat_page
 from chat.conversations.starting import start_conversation
 from chat.models import Conversation
 from chat.replies import exchanges, lifecycle
-from memory.forgetting import delete_history
 from memory.ratelimit import count_request
 
 
@@ -43,14 +42,6 @@ def retry_reply(request: HttpRequest, conversation: Conversation, key: str) -> H
     exchanges.retry(conversation, key)
     lifecycle.wake(conversation.id)
     return _done(request, conversation)
-
-
-@require_POST
-@own_conversation
-def delete_chat(request: HttpRequest, conversation: Conversation) -> HttpResponse:
-    # The conversation's own rows cascade from its history.
-    delete_history(conversation.history)
-    return redirect("chat:new")
 
 
 def _send(request: HttpRequest, conversation: Conversation | None) -> HttpResponse:

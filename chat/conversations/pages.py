@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from chat.conversations import paging
-from chat.conversations.access import current_user, own_conversation, signed_in
+from chat.conversations.access import own_conversation, signed_in
 from chat.conversations.forms import new_key
 from chat.embedded.status import read_status
 from chat.models import Conversation
@@ -25,20 +25,12 @@ class _Place(forms.Form):
     after = forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
 
 
-class _LastChat(forms.Form):
-    active_at = forms.DateTimeField()
-    id = forms.UUIDField()
-    current = forms.UUIDField(required=False)
-
-
 def render_chat_page(
     request: HttpRequest, conversation: Conversation | None, *, status: int = 200, **extra: Any
 ) -> HttpResponse:
     """Draw the whole page: at the chat's end, unless `extra` gives another `page` of turns."""
     context = {
         "conversation": conversation,
-        "current_id": conversation.id if conversation else None,
-        "chats": paging.recent_chats(current_user(request)),
         "model_status": read_status(),
         "key": new_key(),
         "budget_tokens": budget_tokens(),
@@ -80,20 +72,6 @@ def list_turns(request: HttpRequest, conversation: Conversation) -> HttpResponse
         page = paging.latest_turns(conversation)
     context = {"conversation": conversation, "page": page, "model_status": read_status()}
     return render(request, "chat/_thread.html", context)
-
-
-@require_safe
-@signed_in
-def list_chats(request: HttpRequest) -> HttpResponse:
-    last = _LastChat(request.GET)
-    if not last.is_valid():
-        raise BadRequest("`active_at` and `id` must name the last chat shown.")
-    after = (last.cleaned_data["active_at"], last.cleaned_data["id"])
-    context = {
-        "chats": paging.recent_chats(current_user(request), after),
-        "current_id": last.cleaned_data["current"],
-    }
-    return render(request, "chat/_chats.html", context)
 
 
 @require_safe

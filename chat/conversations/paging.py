@@ -1,10 +1,7 @@
-"""Pages of turns and of chats, each found from a known row so that its cost doesn't grow."""
+"""Pages of turns, each found from a known row so that its cost doesn't grow."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from uuid import UUID
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from chat.models import Conversation, Exchange
@@ -12,7 +9,6 @@ from memory.models import Turn
 from memory.reading import window_start
 
 PAGE_TURNS = 20
-PAGE_CHATS = 50
 
 
 @dataclass(frozen=True)
@@ -73,19 +69,3 @@ def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchang
         exchanges=[] if has_newer else [one for one in exchanges if one.key not in logged],
         window_start=start if log.filter(number__lt=start).exists() else None,
     )
-
-
-@dataclass(frozen=True)
-class ChatPage:
-    conversations: list[Conversation]
-    has_more: bool
-
-
-def recent_chats(owner: User, after: tuple[datetime, UUID] | None = None) -> ChatPage:
-    """Return a page of the sidebar, following the chat with the `active_at` and id in `after`."""
-    chats = Conversation.objects.filter(owner=owner).order_by("-active_at", "-id")
-    if after:
-        active_at, last_id = after
-        chats = chats.filter(active_at__lte=active_at).exclude(active_at=active_at, id__gte=last_id)
-    found = list(chats[: PAGE_CHATS + 1])
-    return ChatPage(found[:PAGE_CHATS], has_more=len(found) > PAGE_CHATS)

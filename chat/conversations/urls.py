@@ -10,12 +10,10 @@ _conversation = [
     path("send/", actions.send_message, name="send"),
     path("stop/<slug:key>/", actions.stop_reply, name="stop"),
     path("retry/<slug:key>/", actions.retry_reply, name="retry"),
-    path("delete/", actions.delete_chat, name="delete"),
 ]
 
 urlpatterns = [
     path("", pages.new_chat, name="new"),
-    path("c/", pages.list_chats, name="chats"),
     path("c/start/", actions.start_chat, name="start"),
     path("c/<uuid:conversation_id>/", include(_conversation)),
     path("model-status/", pages.show_model_status, name="model_status"),

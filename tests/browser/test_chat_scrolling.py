@@ -52,11 +52,3 @@ def test_page_follows_a_reply_only_while_the_reader_is_at_the_end(site, person, 
     second.release()
     expect(page.locator("#turn-0")).to_contain_text("End.")
     expect(page.locator(".turn__said")).to_be_in_viewport()
-
-
-def test_sidebar_loads_older_chats_on_scrolling(person, page):
-    person.make_chats(chats=60)
-    person.open(page)
-    expect(page.locator("#chats a")).to_have_count(50)
-    page.get_by_text("Loading older chats").scroll_into_view_if_needed()
-    expect(page.locator("#chats a")).to_have_count(60)

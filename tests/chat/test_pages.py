@@ -1,19 +1,15 @@
 import re
-from html import unescape
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
 from chat.conversations import paging
-from chat.conversations.starting import open_conversation
 from chat.embedded.status import write_status
-from chat.models import Conversation, Exchange, Reply
+from chat.models import Reply
 from chat.replies import claims, exchanges
 from memory.forgetting import delete_turns
 from memory.log import append_turn
-from memory.models import History, Turn
 from memory.values import Message
 from tests.support.memory_fixtures import fill
 
@@ -25,7 +21,6 @@ ROUTES = [
     ("post", "send/"),
     ("post", "stop/k/"),
     ("post", "retry/k/"),
-    ("post", "delete/"),
 ]
 
 
@@ -110,30 +105,6 @@ def test_exchange_logged_while_the_page_is_read_shows_once(conversation, monkeyp
 
     page = paging.latest_turns(conversation)
     assert (len(page.turns), page.exchanges) == (1, [])
-
-
-def test_sidebar_pages_through_chats_of_one_instant(owner_client, owner, monkeypatch):
-    monkeypatch.setattr(paging, "PAGE_CHATS", 3)
-    for number in range(8):
-        open_conversation(owner, f"Topic {number}")
-    Conversation.objects.update(active_at=timezone.now())
-
-    pages = [owner_client.get("/").text]
-    while more := re.search(r'hx-get="(/c/\?[^"]+)"', pages[-1]):
-        pages.append(owner_client.get(unescape(more[1])).text)
-    assert len(pages) == 3
-    assert sorted(re.findall(r"Topic (\d)", "".join(pages))) == list("01234567")
-
-
-@pytest.mark.parametrize("what", ["chat", "user"])
-def test_deleting_leaves_nothing(owner_client, owner, conversation, url, what):
-    exchanges.send(conversation, "a", "One")
-    claims.finish(claims.claim_next(conversation.id), "Done", Reply())
-    exchanges.send(conversation, "b", "Two")
-
-    owner_client.post(f"{url}delete/") if what == "chat" else owner.delete()
-    for model in (Conversation, Exchange, Reply, History, Turn):
-        assert not model.objects.exists()
 
 
 def test_page_shows_the_download_and_names_the_tiny_model(owner_client, settings, tmp_path):
