@@ -1,0 +1,79 @@
+"""Knowing what an earlier import brought, and writing more without holding up other people."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from hashlib import blake2b
+from typing import TypeVar
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from chat.models import Conversation
+from chat.transfer.models import Arrival
+
+Item = TypeVar("Item")
+
+MARK_BYTES = 8
+_BATCH_ITEMS = 200
+_BATCH_CHARACTERS = 400_000
+
+
+def mark(name: str) -> bytes:
+    return blake2b(name.encode(), digest_size=MARK_BYTES).digest()
+
+
+def origin_of(owner: User, name: str) -> str:
+    return blake2b(f"{owner.pk} {name}".encode(), digest_size=16).hexdigest()
+
+
+def find_conversation(owner: User, origin: str) -> Conversation | None:
+    # Sifted here, so that no query planner can choose to walk the owner's chats instead.
+    arrivals = Arrival.objects.filter(origin=origin).select_related("conversation__history")
+    arrival = arrivals.defer("marks").first()
+    return arrival.conversation if arrival and arrival.conversation.owner_id == owner.pk else None
+
+
+def marks_of(conversation: Conversation, origin: str) -> set[bytes]:
+    rows = conversation.arrivals.values_list("origin", "marks")
+    joined = b"".join(marks for row_origin, marks in rows if row_origin == origin)
+    return {joined[at : at + MARK_BYTES] for at in range(0, len(joined), MARK_BYTES)}
+
+
+def record(conversation: Conversation, origin: str, marks: Iterable[bytes]) -> None:
+    Arrival.objects.create(conversation=conversation, origin=origin, marks=b"".join(marks))
+
+
+def batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Split the items into lists that each make a short transaction."""
+    batch: list[Item] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += characters_of(item)
+        if len(batch) >= _BATCH_ITEMS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+class Pacer:
+    """Gives out transactions, and leaves SQLite's one write lock free for half of the time.
+
+    SQLite's writers poll for the lock, so transactions back to back would starve them.
+    """
+
+    def __init__(self, before_each: Callable[[], None]) -> None:
+        self._before_each = before_each
+        self._next_at = 0.0
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._before_each()
+        if connection.vendor == "sqlite":
+            time.sleep(max(self._next_at - time.monotonic(), 0))
+        with transaction.atomic():
+            began = time.monotonic()
+            yield
+        self._next_at = 2 * time.monotonic() - began

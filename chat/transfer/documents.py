@@ -1,0 +1,219 @@
+"""Reading JSON or JSON Lines as a stream of documents, each of which should be one conversation."""
+
+import io
+import json
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import IO, Any
+
+import ijson
+
+from chat.transfer import limits
+from chat.transfer.limits import MEGABYTE, BadChat, BadFile
+
+_Event = tuple[str, Any]
+
+_CHUNK_CHARACTERS = MEGABYTE
+#: Where an object keeps a list of conversations, which is then never held whole.
+_LISTS = ("chats", "conversations")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+_CUT_SHORT = "The file is cut short: it ends in the middle of its JSON. Download it again."
+_TOO_LARGE = "larger than the limit for one chat"
+#: No document, but the end of a run of bare messages.
+_BREAK = object()
+
+
+class _CutShort(BadFile):
+    pass
+
+
+def read_documents(file: IO[bytes]) -> Iterator[object]:
+    """Yield each item of a list, or each lone object. A run of bare messages comes as one list.
+
+    A BadChat is yielded in place of a document that had to be passed over.
+    """
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding)
+    try:
+        first_line = text.readline(4 * _CHUNK_CHARACTERS)
+        for _ in range(100):
+            if first_line.isspace():
+                first_line = text.readline(4 * _CHUNK_CHARACTERS)
+        if not first_line.lstrip().startswith(("[", "{")):
+            raise BadFile("The file is neither JSON nor a zip. Choose the export as you got it.")
+        read = _read_lines if _is_whole(first_line) else _read_stream
+        yield from _gather_messages(read(first_line, text))
+    except UnicodeDecodeError as error:
+        if error.reason in ("unexpected end of data", "truncated data"):
+            raise BadFile(_CUT_SHORT) from None
+        raise BadFile(
+            "The file is neither UTF-8 text nor a zip. Choose the export as you got it."
+        ) from None
+
+
+def is_message(document: object) -> bool:
+    return isinstance(document, dict) and "role" in document and "messages" not in document
+
+
+def _gather_messages(documents: Iterable[object]) -> Iterator[object]:
+    messages: list[object] = []
+    for document in documents:
+        if is_message(document):
+            messages.append(document)
+            continue
+        # A damaged line doesn't end the conversation that it is in.
+        if messages and not isinstance(document, BadChat):
+            yield messages
+            messages = []
+        if document is not _BREAK:
+            yield document
+    if messages:
+        yield messages
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _read_stream(start: str, text: IO[str]) -> Iterator[object]:
+    return _documents(_events(chain([start], iter(partial(text.read, _CHUNK_CHARACTERS), ""))))
+
+
+def _read_lines(first_line: str, text: IO[str]) -> Iterator[object]:
+    """Parse each line apart, so that a damaged one doesn't lose those after it."""
+    line = first_line
+    while line:
+        pieces = _rest_of_line(line, text)
+        damage = None
+        try:
+            yield from _documents(_events(pieces))
+        except BadFile as error:
+            damage = error
+            deque(pieces, maxlen=0)
+        line = text.readline(_CHUNK_CHARACTERS)
+        while line.isspace():
+            line = text.readline(_CHUNK_CHARACTERS)
+        if isinstance(damage, _CutShort) and not line:
+            raise damage
+        if damage:
+            yield BadChat("a line that is not valid JSON")
+
+
+def _rest_of_line(piece: str, text: IO[str]) -> Iterator[str]:
+    yield piece
+    while not piece.endswith("\n") and (piece := text.readline(_CHUNK_CHARACTERS)):
+        yield piece
+
+
+def _without_lone_surrogates(chunks: Iterable[str]) -> Iterator[str]:
+    """Replace escapes for half a character, at which the parser would give up on the file."""
+    held = ""
+    for chunk in chain(chunks, [""]):
+        held += chunk
+        # An escape may go on in the next chunk.
+        if chunk and "\\" in held[-6:] and len(held) <= limits.MAX_STRING_CHARACTERS:
+            continue
+        if _SURROGATE.search(held):
+            held = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", held)
+        if held:
+            yield held
+        held = ""
+
+
+def _events(chunks: Iterable[str]) -> Iterator[_Event]:
+    events = ijson.sendable_list()
+    parser = ijson.basic_parse_coro(events, multiple_values=True)
+    pending_characters = 0
+    try:
+        for chunk in _without_lone_surrogates(chunks):
+            pending_characters += len(chunk)
+            if pending_characters > limits.MAX_STRING_CHARACTERS:
+                limit = limits.MAX_STRING_CHARACTERS // MEGABYTE
+                raise BadFile(f"The file holds a single value of over {limit} MB, the limit.")
+            parser.send(chunk.encode())
+            if events:
+                pending_characters = 0
+            yield from events
+            events.clear()
+    except UnicodeDecodeError:
+        raise
+    except (ijson.JSONError, ValueError, ArithmeticError) as error:
+        yield from events
+        # The lines after the first quote the file.
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise BadFile(f"The file is not valid JSON ({cause}). Download it again.") from None
+    try:
+        parser.close()
+    except ijson.JSONError:
+        raise _CutShort(_CUT_SHORT) from None
+    yield from events
+
+
+def _documents(events: Iterator[_Event]) -> Iterator[object]:
+    for event in events:
+        if event[0] == "start_array":
+            yield from _items(events)
+        elif event[0] == "start_map":
+            yield from _members(events)
+        else:
+            yield _build(event, events)
+
+
+def _items(events: Iterator[_Event]) -> Iterator[object]:
+    for event in events:
+        if event[0] == "end_array":
+            break
+        yield _build(event, events)
+    yield _BREAK
+
+
+def _members(events: Iterator[_Event]) -> Iterator[object]:
+    """Yield an object, in two parts if a list of conversations lies within it."""
+    members: dict[str, object] = {}
+    for kind, key in events:
+        if kind == "end_map":
+            break
+        event = next(events)
+        if key in _LISTS and event[0] == "start_array":
+            yield members or _BREAK
+            members = {}
+            yield from _items(events)
+        else:
+            members[key] = _build(event, events)
+    too_large = (value for value in members.values() if isinstance(value, BadChat))
+    yield next(too_large, members or _BREAK)
+
+
+def _build(first: _Event, events: Iterator[_Event]) -> object:
+    """Return the value that begins with `first`, or a BadChat if it is past a limit."""
+    builder = ijson.ObjectBuilder()
+    depth = characters = 0
+    for values, (kind, value) in enumerate(chain([first], events)):
+        if kind == "string" or kind == "map_key":
+            characters += len(value)
+        elif kind == "start_map" or kind == "start_array":
+            depth += 1
+            if depth > limits.MAX_DEPTH:
+                raise BadFile(f"The JSON is nested over {limits.MAX_DEPTH} deep, the limit.")
+        elif kind == "end_map" or kind == "end_array":
+            depth -= 1
+        if values > limits.MAX_CHAT_VALUES or characters > limits.MAX_CHAT_CHARACTERS:
+            builder = None
+        else:
+            builder.event(kind, value)
+        if not depth:
+            break
+    if builder is None:
+        return BadChat(_TOO_LARGE)
+    # The builder refers to itself, and would keep the value until the next collection of cycles.
+    builder.containers.clear()
+    return builder.value

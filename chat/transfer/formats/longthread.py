@@ -1,0 +1,93 @@
+"""Longthread's own export. These models both write it and check it; docs/import-export.md tells."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Self
+from uuid import UUID
+
+from pydantic import BaseModel, Field, model_validator
+
+from chat.models import Reply
+from chat.transfer.limits import BadFile
+from memory.restoring import Moment, SavedNote, SavedSegment, Text, Whole
+from memory.values import Role
+
+FORMAT = "longthread"
+VERSION = 1
+
+
+class SavedPreferences(BaseModel):
+    instructions: Text = ""
+    recall_across_chats: bool = True
+
+
+class Heading(BaseModel):
+    """What the file says apart from its chats."""
+
+    format: str = FORMAT
+    version: int = VERSION
+    preferences: SavedPreferences | None = None
+
+
+class SavedMessage(BaseModel):
+    role: Role
+    content: Text
+    at: Moment | None = None
+
+
+class SavedReply(BaseModel):
+    ending: Reply.Ending = Reply.Ending.FINISHED
+    model: Text = ""
+    reasoning: Text = ""
+    notice: Text = ""
+    prompt_tokens: Whole | None = None
+    completion_tokens: Whole | None = None
+
+
+class SavedTurn(BaseModel):
+    number: Whole
+    occurred_at: Moment
+    messages: Annotated[list[SavedMessage], Field(min_length=1)]
+    edited: bool = False
+    reply: SavedReply | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message.content for message in self.messages)
+
+
+class ChatDetails(BaseModel):
+    id: UUID
+    title: Text
+    title_is_automatic: bool = False
+    #: The number of the turn that an automatic title was made from.
+    title_turn: Whole | None = None
+    created_at: Moment
+    active_at: Moment
+    pinned: bool = False
+    archived: bool = False
+    model: Text = ""
+    isolated: bool = False
+    next_number: Whole
+
+
+class SavedChat(ChatDetails):
+    turns: list[SavedTurn]
+    summaries: list[SavedSegment] = []
+    #: Pins, and the notes that a person has edited or removed.
+    notes: list[SavedNote] = []
+
+    @model_validator(mode="after")
+    def _numbers_ascend(self) -> Self:
+        numbers = [*(turn.number for turn in self.turns), self.next_number]
+        if any(earlier >= later for earlier, later in pairwise(numbers)):
+            raise ValueError("Turn numbers must ascend, and stay below next_number.")
+        return self
+
+
+def read_heading(document: dict[str, Any]) -> Heading:
+    if document.get("version") != VERSION:
+        raise BadFile(
+            f"This export is not of version {VERSION}, which this Longthread reads. "
+            "Upgrade Longthread, and import it again."
+        )
+    return Heading.model_validate(document)

@@ -1,0 +1,70 @@
+"""The counts of an import, and their wording for the page and the terminal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.template.defaultfilters import pluralize
+
+_PLACES_KEPT = 5
+
+
+def counted(number: int, noun: str, endings: str = "s") -> str:
+    return f"{number:,} {noun}{pluralize(number, endings)}"
+
+
+@dataclass
+class Tally:
+    sources: list[str] = field(default_factory=list)
+    new_chats: int = 0
+    continued_chats: int = 0
+    known_chats: int = 0
+    turns: int = 0
+    summaries: int = 0
+    notes: int = 0
+    preferences: bool = False
+    #: By reason: how many chats, and the places in the file of the first few.
+    skipped: dict[str, int] = field(default_factory=dict)
+    skipped_places: dict[str, list[int]] = field(default_factory=dict)
+    #: By reason: the parts of the chats that came in which are not kept.
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def chats(self) -> int:
+        """How many conversations of the file have been dealt with, in whatever way."""
+        return self.new_chats + self.continued_chats + self.known_chats + sum(self.skipped.values())
+
+    def skip(self, reason: str, place: int) -> None:
+        self.skipped[reason] = self.skipped.get(reason, 0) + 1
+        if self.skipped[reason] <= _PLACES_KEPT:
+            self.skipped_places.setdefault(reason, []).append(place)
+
+    def leave_out(self, counts: Mapping[str, int]) -> None:
+        for reason, count in counts.items():
+            if count:
+                self.left_out[reason] = self.left_out.get(reason, 0) + count
+
+    def headline(self) -> str:
+        source = f" from {' and '.join(self.sources)}" if self.sources else ""
+        chats = counted(self.new_chats + self.continued_chats, "chat")
+        return f"Imported {chats} with {counted(self.turns, 'turn')}{source}."
+
+    def details(self) -> list[str]:
+        lines = []
+        if self.continued_chats:
+            lines.append(f"Added only what was new to {counted(self.continued_chats, 'chat')}.")
+        if self.summaries or self.notes:
+            summaries = counted(self.summaries, "summar", "y,ies")
+            lines.append(f"Restored {summaries}, and {self.notes:,} of your pins and notes.")
+        if self.preferences:
+            lines.append("Restored your personal instructions and recall setting.")
+        if self.known_chats:
+            lines.append(f"Skipped {counted(self.known_chats, 'chat')}: already here.")
+        for reason, count in sorted(self.skipped.items()):
+            places = [*map(str, self.skipped_places.get(reason, []))]
+            where = ", ".join(places + ["…"] * (count > len(places)))
+            lines.append(f"Skipped {counted(count, 'chat')}: {reason} (no. {where} in the file).")
+        lines += [
+            f"Left out {counted(count, 'item')}: {reason}."
+            for reason, count in sorted(self.left_out.items())
+        ]
+        return lines

@@ -1,0 +1,76 @@
+"""Summaries that their owner has put off: what they would cost, and taking them up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from django.conf import settings
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from memory.grid import FAN_OUT, top_level
+from memory.locking import changing_scope
+from memory.models import History, Scope
+
+_HISTORIES_AT_ONCE = 500
+# What the model's summarizer adds to a call, and what it writes: about 180 words, and notes.
+_INSTRUCTION_TOKENS = 500
+_SUMMARY_TOKENS = 300
+
+
+@dataclass
+class Estimate:
+    """Roughly what is left to summarize. Tokens are those of prompts and answers together."""
+
+    histories: int = 0
+    calls: int = 0
+    tokens: int = 0
+
+
+def summaries_are_free() -> bool:
+    return settings.LONGTHREAD_SUMMARIZER == "extractive"
+
+
+def estimate_deferred(scope: Scope, history_ids: Sequence[int]) -> Estimate:
+    """Return what `resume_deferred` would cause for these histories. Reads none of their text."""
+    estimate = Estimate()
+    keep = settings.LONGTHREAD_KEEP_TURNS
+    for histories in _deferred(scope, history_ids):
+        sizes = histories.filter(turn_count__gte=keep + FAN_OUT).annotate(
+            lowest=Count("segments", filter=Q(segments__level=1)),
+            higher=Count("segments", filter=Q(segments__level__gt=1)),
+        )
+        for turns, tokens, lowest, higher in sizes.values_list(
+            "turn_count", "tokens", "lowest", "higher"
+        ):
+            behind = turns - keep
+            cells = [behind // FAN_OUT**level for level in range(1, top_level(behind) + 1)]
+            lowest_due, higher_due = max(cells[0] - lowest, 0), max(sum(cells[1:]) - higher, 0)
+            estimate.histories += bool(lowest_due or higher_due)
+            _add_summaries(estimate, lowest_due, FAN_OUT * tokens // turns)
+            _add_summaries(estimate, higher_due, FAN_OUT * _SUMMARY_TOKENS)
+    return estimate
+
+
+def resume_deferred(scope: Scope, history_ids: Sequence[int]) -> None:
+    """Have the worker summarize these histories without waiting for their next turn."""
+    for histories in _deferred(scope, history_ids):
+        with changing_scope(scope.pk):
+            histories.update(deferred=False, due_at=timezone.now(), version=F("version") + 1)
+
+
+def _deferred(scope: Scope, history_ids: Sequence[int]) -> Iterator[QuerySet[History]]:
+    for start in range(0, len(history_ids), _HISTORIES_AT_ONCE):
+        some = history_ids[start : start + _HISTORIES_AT_ONCE]
+        yield scope.histories.filter(pk__in=some, deferred=True)
+
+
+def _add_summaries(estimate: Estimate, summaries: int, source_tokens: int) -> None:
+    room_tokens = max(settings.LONGTHREAD_CONTEXT_TOKENS - _INSTRUCTION_TOKENS, _SUMMARY_TOKENS)
+    calls = ceil(source_tokens / room_tokens)
+    if calls > 1:
+        # Sources too large for one call go in parts, and one more call joins the answers.
+        source_tokens += calls * _SUMMARY_TOKENS
+        calls += 1
+    estimate.calls += summaries * calls
+    estimate.tokens += summaries * (source_tokens + calls * (_INSTRUCTION_TOKENS + _SUMMARY_TOKENS))

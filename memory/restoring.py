@@ -1,0 +1,158 @@
+"""Putting back a history that was saved elsewhere.
+
+What is put back is untrusted. Anything derived is stored only over the very text that it was
+derived from, so an old copy can't bring back what has since been erased or corrected.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Annotated
+
+from django.db.models import Count, Max, Min
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
+
+from memory.grid import Cell, top_level
+from memory.locking import changing
+from memory.log import append_turns
+from memory.models import History, Segment, Turn
+from memory.models.segments import in_cells
+from memory.notes.editing import MAX_PINS
+from memory.notes.keeping import MAX_NOTES_A_SEGMENT
+from memory.notes.models import Note
+from memory.notes.terms import index_notes
+from memory.notes.topics import Effect, Facet
+from memory.reading import read_sources
+from memory.text import clean_text
+from memory.tokens import count_tokens
+from memory.values import Message
+
+_MAX_CHARACTERS = 200_000
+
+Text = Annotated[str, AfterValidator(clean_text)]
+Whole = Annotated[int, Field(ge=0, lt=2**31)]
+Moment = Annotated[AwareDatetime, AfterValidator(lambda at: at.astimezone(UTC))]
+_Derived = Annotated[str, Field(max_length=_MAX_CHARACTERS), AfterValidator(clean_text)]
+
+
+class SavedNote(BaseModel):
+    """A note or a pin, with the names that `Note` has for its parts."""
+
+    kind: Note.Kind
+    text: _Derived
+    turn_number: Whole | None = None
+    ordinal: Whole | None = None
+    quote: _Derived = ""
+    quote_start: Whole = 0
+    quote_end: Whole = 0
+    topic: Annotated[str, Field(pattern=r"^[\w ]{0,32}$")] = ""
+    facet: Facet = Facet.ANY
+    effect: Effect = Effect.NONE
+    pinned: bool = False
+    edited: bool = False
+    removed: bool = False
+
+
+class SavedSegment(BaseModel):
+    level: Annotated[int, Field(ge=1, le=top_level(2**31))]
+    index: Whole
+    summary: _Derived
+    written_by: _Derived
+    written_at: Moment
+    corrected: bool = False
+    stale: bool = False
+    #: Those that came with the summary, and that nobody has touched.
+    notes: Annotated[list[SavedNote], Field(max_length=MAX_NOTES_A_SEGMENT)] = []
+
+
+def restore_turns(
+    history: History, entries: Sequence[tuple[int, Sequence[Message], datetime]]
+) -> list[Turn]:
+    """Append turns under their own numbers, or the next free ones. Summaries are put off."""
+    turns = []
+    with changing(history):
+        for _, run in groupby(enumerate(entries), lambda placed: placed[1][0] - placed[0]):
+            numbered = [entry for _, entry in run]
+            leave_holes(history, until=numbered[0][0])
+            turns += append_turns(history, [entry[1:] for entry in numbered], defer=True)
+    return turns
+
+
+def leave_holes(history: History, *, until: int) -> None:
+    """Use up the turn numbers below `until`. Call under the lock."""
+    if history.next_number < until:
+        history.next_number = until
+        history.save(update_fields=["next_number"])
+
+
+def restore_segment(history: History, saved: SavedSegment, sources: Sequence[str]) -> bool:
+    """Store a summary that was written from `sources`, and say whether it was. Call under the lock.
+
+    Its cell must be free, and the turns or summaries under it whole and still reading `sources`.
+    """
+    cell = Cell(saved.level, saved.index)
+    if not saved.summary.strip() or cell.numbers.stop > history.next_number:
+        return False
+    present = read_sources(history, cell)
+    if not present or [source.text for source in present] != list(sources):
+        return False
+    extent = history.turns.among(cell.numbers).aggregate(
+        from_offset=Min("offset"),
+        to_offset=Max("offset"),
+        began_at=Min("occurred_at"),
+        ended_at=Max("occurred_at"),
+        covered=Count("pk"),
+    )
+    # The worker looks for no work beneath a summary, so a gap there would never be filled.
+    whole = sum(getattr(source, "covered", 1) for source in present) == extent["covered"]
+    if not whole or history.segments.filter(in_cells([cell])).exists():
+        return False
+
+    segment = history.segments.create(
+        **saved.model_dump(exclude={"notes"}),
+        **extent,
+        tokens=count_tokens(saved.summary),
+        source_tokens=sum(map(count_tokens, sources)),
+    )
+    if saved.notes and cell.level == 1:
+        turns = {turn.number: turn for turn in history.turns.among(cell.numbers)}
+        notes = [
+            _note(history, note, turns[note.turn_number], segment)
+            for note in saved.notes
+            if note.turn_number in turns and not note.pinned and note.kind != Note.Kind.PIN
+        ]
+        index_notes((note, note.text) for note in Note.objects.bulk_create(notes))
+    return True
+
+
+def restore_note(history: History, saved: SavedNote, turn_text: str | None) -> bool:
+    """Store a pin, or a note that a person has touched, and say whether it was.
+
+    Its turn, if it has one, must still read `turn_text`. Call under the lock.
+    """
+    turn = None
+    if saved.turn_number is not None:
+        turn = history.turns.filter(number=saved.turn_number).first()
+        if turn is None or turn.record().text != turn_text:
+            return False
+    elif saved.kind != Note.Kind.PIN:
+        return False
+    if saved.kind == Note.Kind.PIN and not saved.pinned:
+        return False
+    if saved.pinned and Note.objects.filter(history=history).pins().count() >= MAX_PINS:
+        return False
+    note = _note(history, saved, turn, None)
+    note.save()
+    if not note.pinned:
+        index_notes([(note, note.text)])
+    return True
+
+
+def _note(history: History, saved: SavedNote, turn: Turn | None, segment: Segment | None) -> Note:
+    return Note(
+        history=history,
+        turn=turn,
+        segment=segment,
+        offset=turn.offset if turn else None,
+        **saved.model_dump(mode="json"),
+    )
