@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class InspectorConfig(AppConfig):
+    name = "chat.inspector"
+
+    def ready(self) -> None:
+        from chat.inspector import erasing  # noqa: F401

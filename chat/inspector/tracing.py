@@ -1,0 +1,140 @@
+"""Where a prompt's text came from, and what was left out of it. Turn numbers count from 0."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypedDict
+
+from chat.models import Conversation
+from memory.context import Context
+from memory.grid import FAN_OUT, Cell, cell_of
+from memory.values import RecalledPassage
+
+#: The first number of a run of turns, and the one after its last.
+Span = tuple[int, int]
+_EVERY_TURN: Span = (0, 2**53)
+
+
+class Origins(TypedDict):
+    """All that a prompt's text could have been made from."""
+
+    history: int
+    #: By history, whose id is a string as in all JSON keys.
+    turns: dict[str, list[Span]]
+    #: A digest of each note and pin.
+    notes: list[str]
+
+
+class Passage(TypedDict):
+    history: int
+    number: int
+    role: str
+    text: str
+    #: The title that the model was given, if it came from another chat.
+    title: str | None
+
+
+class Contents(TypedDict):
+    turns: list[Span]
+    summaries: list[Span]
+    recalled: list[Passage]
+    cut_turns: list[Span]
+    cut_summaries: list[Span]
+    shortened_turn: int | None
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def trace_origins(history_id: int, context: Context) -> Origins:
+    own = _covered(context)
+    own += [_one(pin.turn_number) for pin in context.pins if pin.turn_number is not None]
+    # A summarizer words a note with all the turns of its segment in view.
+    own += [
+        _span(Cell(1, note.turn_number // FAN_OUT))
+        for note in context.notes
+        if note.turn_number is not None
+    ]
+    spans = {history_id: own}
+    for passage in context.recalled:
+        spans.setdefault(passage.history_id, []).append(_one(passage.turn_number))
+    for other_id, span in _title_origins(context.recalled):
+        spans[other_id].append(span)
+    return Origins(
+        history=history_id,
+        turns={str(key): _merged(value) for key, value in spans.items()},
+        notes=[digest(note.text) for note in (*context.pins, *context.notes)],
+    )
+
+
+def list_contents(context: Context, summaries: Sequence[Cell]) -> Contents:
+    """Describe a context. `summaries` are those that an endless budget would have held."""
+    given = [_span(cell_of(segment)) for segment in context.segments]
+    cut_summaries: list[Span] = []
+    cut_turns: list[Span] = []
+    if context.truncated:
+        cut_summaries = [
+            (start, stop)
+            for start, stop in map(_span, summaries)
+            if not any(first <= start and stop <= last for first, last in _covered(context))
+        ]
+        accounted = _merged([(0, 0), *_covered(context), *cut_summaries])
+        # Only the oldest turns are cut, so a later gap is where some were deleted.
+        oldest = context.turns[0].number if context.turns else _EVERY_TURN[1]
+        cut_turns = [
+            (before[1], after[0])
+            for before, after in zip(accounted, accounted[1:], strict=False)
+            if after[0] <= oldest
+        ]
+    return Contents(
+        turns=_merged(_one(turn.number) for turn in context.turns),
+        summaries=given,
+        recalled=[
+            Passage(
+                history=passage.history_id,
+                number=passage.turn_number,
+                role=passage.role,
+                text=passage.text,
+                title=passage.source,
+            )
+            for passage in context.recalled
+        ],
+        cut_turns=cut_turns,
+        cut_summaries=cut_summaries,
+        shortened_turn=context.turns[-1].number if context.shortened else None,
+    )
+
+
+def _title_origins(recalled: Sequence[RecalledPassage]) -> Iterator[tuple[int, Span]]:
+    titles = {passage.history_id: passage.source for passage in recalled if passage.source}
+    chats = Conversation.objects.filter(history__in=titles).values_list(
+        "history", "history__title", "title_is_automatic", "title_turn__number"
+    )
+    for history_id, title, is_automatic, number in chats:
+        if title != titles[history_id] or (is_automatic and number is None):
+            yield history_id, _EVERY_TURN
+        elif is_automatic:
+            yield history_id, _one(number)
+
+
+def _covered(context: Context) -> list[Span]:
+    summarized = [_span(cell_of(segment)) for segment in context.segments]
+    return _merged([*summarized, *(_one(turn.number) for turn in context.turns)])
+
+
+def _one(number: int) -> Span:
+    return number, number + 1
+
+
+def _span(cell: Cell) -> Span:
+    return cell.numbers.start, cell.numbers.stop
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, stop in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(stop, merged[-1][1]))
+        else:
+            merged.append((start, stop))
+    return merged
