@@ -2,7 +2,7 @@
 
 #: The most that each part may take in the first round, as a share of the whole room.
 PINS = 1 / 2
-WINDOW = 3 / 4
+WINDOW = 1 / 2
 SEGMENTS = 1 / 5
 NOTES = 1 / 12
 

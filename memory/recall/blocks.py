@@ -116,7 +116,8 @@ class Block:
         """Estimate each passage's cosine with a vector, from how many of their signs differ."""
         differing = np.bitwise_count(self.signs ^ signs).sum(axis=0, dtype=np.uint16)
         cosines: NDArray[np.float32] = np.cos(differing * np.float32(np.pi / SIGN_BITS))
-        return cosines * (self.rows["model_key"] == model_key)
+        cosines[self.rows["model_key"] != model_key] = 0
+        return cosines
 
     def _key_of_each_position(self) -> Keys:
         return np.repeat(self.keys, np.diff(self.bounds))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memory.models import History, Scope
 from memory.recall.models import SHARED_SHELF, Passage
 from memory.recall.shelves import Shelf, read_shelf
-from memory.recall.words import Term, all_terms, word_terms
+from memory.recall.words import Term, all_terms, function_terms, word_terms
 from memory.text import clean_text
 from memory.values import Role
 
@@ -36,9 +36,11 @@ class FoundTurn:
 def find_turns(scope: Scope, query: str, *, limit: int, skip: int = 0) -> list[FoundTurn]:
     """Return the turns of the scope's chats that hold every word of `query`, newest first.
 
-    Case, accents and English endings don't matter, and words as common as "the" are ignored.
+    Case, accents and English endings don't matter. Words as common as "the" count only when
+    there are no others.
     """
-    keys = {term.key for term in word_terms(clean_text(query[:_MOST_QUERY_CHARACTERS]))}
+    query = clean_text(query[:_MOST_QUERY_CHARACTERS])
+    keys = {term.key for term in list(word_terms(query)) or function_terms(query)}
     if not keys:
         return []
     isolated = scope.histories.filter(kind=History.Kind.CHAT, isolated=True)
@@ -59,8 +61,7 @@ def _best_passage_ids(shelf: Shelf, keys: set[int]) -> NDArray[np.int64]:
     held = np.zeros(len(shelf), np.int32)
     matching = np.ones(len(shelf), bool)
     for key in keys:
-        one = np.array([key], np.uint32), np.ones(1, np.float32)
-        holds = np.concatenate([block.sum_of_weights(*one) for block in shelf.blocks]) > 0
+        holds = shelf.holding(key)
         held += holds
         matching &= np.isin(turn_ids, turn_ids[holds])
     best_first = np.flatnonzero(matching)[np.argsort(-held[matching], kind="stable")]
@@ -74,6 +75,7 @@ def _show(passage: Passage, keys: set[int]) -> FoundTurn:
     turn = passage.turn
     message = turn.record().messages[passage.ordinal]
     text = message.content[passage.start : passage.end]
+    terms = [*all_terms(text), *function_terms(text)]
     return FoundTurn(
         history_id=turn.history_id,
         title=turn.history.title,
@@ -83,7 +85,7 @@ def _show(passage: Passage, keys: set[int]) -> FoundTurn:
         start=passage.start,
         role=message.role,
         text=text,
-        matches=_spans([term for term in all_terms(text) if term.key in keys]),
+        matches=_spans([term for term in terms if term.key in keys]),
     )
 
 

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-import numpy as np
-
 from memory.locking import changing_scope
 from memory.models import Scope, Turn
 from memory.recall import embedding
 from memory.recall.models import Passage, shelf_of
 from memory.recall.splitting import split
-from memory.recall.words import all_terms, speaker_key
+from memory.recall.words import packed_terms, speaker_key
 
 # A batch is about a second's work, which is how long the next scope waits.
 _BATCH_TURNS = 64
@@ -99,7 +97,7 @@ def _cut(turn: Turn) -> Iterator[tuple[Passage, str]]:
                 asks=text.rstrip().endswith(("?", "？")),
                 speaker_key=speaker_key(message.content),
                 day=(message.occurred_at or turn.occurred_at).toordinal(),
-                terms=np.array([term.key for term in all_terms(text)], "<u4").tobytes(),
+                terms=packed_terms(text),
             )
             yield passage, text
 

@@ -21,6 +21,10 @@ _UNSPACED_COURTESIES = re.compile(
     "谢谢|謝謝|多谢|多謝|感谢|感謝|非常|你好|您好|好的|明白|再见|太好了|どうも|ありがとう|ございま(?:す|した)"
     "|こんにちは|はい|감사합니다|고맙습니다|고마워요?|안녕하세요|ขอบคุณ|ครับ|ค่ะ"
 )
+_GREETINGS = re.compile(
+    r"\b(how are you( doing)?|how['’]?s it going|c[oó]mo est[aá]s|qu[eé] tal)( today| hoy)?\W*$",
+    re.IGNORECASE,
+)
 _POINTERS = """
     first second third fourth fifth last next previous other another former latter one same more
     else again tell explain elaborate continue go say mean option 1 2 3 4 5
@@ -30,6 +34,9 @@ _UNSPACED_POINTERS = re.compile("第[一二三四五]个?|另一个|最后一个
 _PRONOUNS = {"it", "that", "those", "they", "them", "he", "she", "eso", "ella"}
 _OPENERS = re.compile(r"\W*(and|what about|how about|y|et|und)\b", re.IGNORECASE)
 _FOLLOW_UP_TERMS = 3
+_LOOKING_BACK = re.compile(
+    r"\b(my|our|we|did|remind|remember|earlier|mi|mis|recuerdas?)\b|我的|我们|记得", re.IGNORECASE
+)
 
 _COURTESY_KEYS = {term.key for term in word_terms(_COURTESIES)}
 _POINTER_KEYS = {term.key for term in word_terms(_POINTERS)}
@@ -45,7 +52,13 @@ class Intent(Enum):
     QUESTION = auto()
 
 
+def looks_back(message: str) -> bool:
+    """Whether the message is worded as one about the person or the conversation."""
+    return bool(_LOOKING_BACK.search(message))
+
+
 def intent_of(message: str) -> Intent:
+    message = _GREETINGS.sub("hello", message)
     bare = _UNSPACED_POINTERS.sub(" ", _UNSPACED_COURTESIES.sub(" ", message))
     keys = {term.key for term in word_terms(bare)}
     words = spoken_words(message)

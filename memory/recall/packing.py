@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from uuid import UUID
+
+from django.db.models import F
 
 from memory.models import Turn
 from memory.recall.ranking import Ranking
 from memory.recall.shortlist import Shortlist
-from memory.values import RecalledPassage
+from memory.values import RecalledPassage, TurnRecord
 
 Cost = Callable[[RecalledPassage], int]
+#: A turn, its id, and its history's title.
+_Source = tuple[TurnRecord, UUID, str]
 
 _PAGE_PASSAGES = 64
 #: After so many passages that didn't fit, the room counts as full.
@@ -31,31 +36,36 @@ class Packed:
 
 def read_ranked(shortlist: Shortlist, ranking: Ranking, history_id: int) -> Iterator[Hit]:
     """Yield the passages best first, reading little more than the caller takes."""
-    fields = ("uuid", "number", "offset", "occurred_at", "messages", "history__title")
-    turns: dict[int, Turn] = {}
+    turns: dict[int, _Source] = {}
     for first in range(0, len(ranking.order), _PAGE_PASSAGES):
         page = ranking.order[first : first + _PAGE_PASSAGES]
-        places = shortlist.rows[page][["turn_id", "ordinal", "start", "end"]].tolist()
-        unread = {turn_id for turn_id, *_ in places} - turns.keys()
-        turns |= Turn.objects.select_related("history").only(*fields).in_bulk(unread)
-        for position, (turn_id, ordinal, start, end) in zip(page, places, strict=True):
-            if turn := turns.get(turn_id):
-                message = turn.record().messages[ordinal]
-                passage = RecalledPassage(
-                    history_id=turn.history_id,
-                    turn_id=turn.uuid,
-                    turn_number=turn.number,
-                    offset=turn.offset,
-                    occurred_at=message.occurred_at or turn.occurred_at,
-                    ordinal=ordinal,
-                    start=start,
-                    role=message.role,
-                    text=message.content[start:end],
-                    complete=end - start == len(message.content),
-                    score=float(ranking.relevance[position]),
-                    source=None if turn.history_id == history_id else turn.history.title,
-                )
-                yield Hit(passage, len(message.content))
+        places = shortlist.rows[page][["history_id", "turn_id", "ordinal", "start", "end"]].tolist()
+        turns |= _read_turns({place[1] for place in places} - turns.keys())
+        for position, (found_in, turn_id, ordinal, start, end) in zip(page, places, strict=True):
+            if turn_id not in turns:
+                continue
+            turn, uuid, title = turns[turn_id]
+            message = turn.messages[ordinal]
+            passage = RecalledPassage(
+                history_id=found_in,
+                turn_id=uuid,
+                turn_number=turn.number,
+                offset=turn.offset,
+                occurred_at=message.occurred_at or turn.occurred_at,
+                ordinal=ordinal,
+                start=start,
+                role=message.role,
+                text=message.content[start:end],
+                complete=end - start == len(message.content),
+                score=float(ranking.relevance[position]),
+                source=None if found_in == history_id else title,
+            )
+            yield Hit(passage, len(message.content))
+
+
+def _read_turns(ids: set[int]) -> dict[int, _Source]:
+    turns = Turn.objects.filter(pk__in=ids).annotate(title=F("history__title"))
+    return {turn.pk: (turn.record(), turn.uuid, vars(turn)["title"]) for turn in turns}
 
 
 def pack(hits: Iterable[Hit], room: int, cost: Cost, *, limit: int | None = None) -> Packed:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memory.recall import embedding
 from memory.recall.blocks import Keys
 from memory.recall.dates import named_days
-from memory.recall.intent import Intent, intent_of
+from memory.recall.intent import Intent, intent_of, looks_back
 from memory.recall.shelves import Shelf
 from memory.recall.words import all_terms, code_terms, key_of, spoken_words
 from memory.text import clean_text
@@ -37,12 +37,13 @@ class Query:
     model_key: int
     speaker_keys: list[int]
     days: list[range]
+    looks_back: bool
 
 
-def unit(vectors: Floats) -> Floats:
+def unit(vectors: NDArray[np.floating]) -> Floats:
     """Scale the last axis to length 1, leaving zeros as they are."""
     lengths: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return vectors / np.maximum(lengths, np.float32(1e-6))[..., None]
+    return np.asarray(vectors / np.maximum(lengths, 1e-6)[..., None], np.float32)
 
 
 def read_query(message: str, previous: TurnRecord | None, shelf: Shelf) -> Query | None:
@@ -55,7 +56,7 @@ def read_query(message: str, previous: TurnRecord | None, shelf: Shelf) -> Query
         return _query(message, shelf)
     share = _MEANING_CHARACTERS // max(1, len(previous.messages))
     before = _query("\n".join(each.content[:share] for each in previous.messages), shelf)
-    before = replace(before, days=[], speaker_keys=[])
+    before = replace(before, days=[], speaker_keys=[], looks_back=False)
     return before if intent is Intent.POINTER else _blend(_query(message, shelf), before)
 
 
@@ -81,6 +82,7 @@ def _query(text: str, shelf: Shelf) -> Query:
         model_key=embedding.model_key(),
         speaker_keys=[key_of(word) for word in set(spoken_words(text))],
         days=named_days(text, timezone.now().date()),
+        looks_back=looks_back(text),
     )
 
 

@@ -23,17 +23,25 @@ _OWN_MEANING = 1.0
 _SURROUNDED_MEANING = 2.0
 _ON_TOPIC = 0.5
 _LIKE_THE_BEST = 2.0
-_NAMED_DAY = 2.5
+_NAMED_DAY = 4.0
 _NAMED_SPEAKER = 2.0
 _NEW_WORDS = 0.5
 _ONLY_ASKS = -0.5
 _LENGTH = -0.5
 _OTHER_CHAT = -1.0
 
-# Relevance is from 0 to 1: a cosine, or the share of the question's terms that a passage holds.
+# Levels of relevance, which is from 0 to 1.
+_RELATED = 0.15
 _RELEVANT = 0.3
-_CLEARLY_RELEVANT = 0.5
-_RELATED = 0.2
+_CLEARLY_RELEVANT = 0.45
+#: "What is my job?" is likelier to be answered by the past than "What is a quasar?".
+_BENEFIT_OF_THE_DOUBT = 0.1
+#: The cosine that texts with nothing in common have.
+_CHANCE_MEANING = 0.1
+
+#: The most that is recalled when nothing is clearly relevant.
+_GUESSED_PASSAGES = 8
+_OTHER_CHAT_PASSAGES = 8
 #: A passage this far below the best is too unlikely to be worth a place, even with room to spare.
 _MOST_BEHIND = 7.0
 
@@ -88,12 +96,21 @@ def rank(shortlist: Shortlist, query: Query, *, elsewhere: Mask, wanted: Mask) -
     prior += _NAMED_SPEAKER * np.isin(rows["speaker_key"], query.speaker_keys)
     score = _match(shortlist, query, counts, neighbors) + prior
 
-    own = np.where(elsewhere, 0, np.maximum(relevance, on_the_day * _RELEVANT))
-    related = (neighbors.best(own, 2) >= _RELATED) & (own.max() >= _RELEVANT)
-    clear = neighbors.best(relevance, 1) >= _CLEARLY_RELEVANT
-    worthy = np.flatnonzero(np.where(elsewhere, clear, related) & wanted)[::-1]
-    worthy = worthy[score[worthy] >= score[worthy].max(initial=-np.inf) - _MOST_BEHIND]
-    return Ranking(worthy[np.argsort(-score[worthy], kind="stable")].tolist(), relevance)
+    own = np.where(elsewhere, 0, np.maximum(relevance, on_the_day * _CLEARLY_RELEVANT))
+    strongest = own.max() + _BENEFIT_OF_THE_DOUBT * query.looks_back
+    related = (neighbors.best(own, 2) >= _RELATED) & (strongest >= _RELEVANT)
+    clear = elsewhere & (neighbors.best(relevance, 1) >= _CLEARLY_RELEVANT)
+    most = len(rows) if strongest >= _CLEARLY_RELEVANT else _GUESSED_PASSAGES
+    chosen = _best(score, related & wanted)[:most]
+    chosen += _best(score, clear & wanted)[:_OTHER_CHAT_PASSAGES]
+    order = _best(score, np.isin(np.arange(len(rows)), chosen))
+    return Ranking([at for at in order if score[at] >= score[order[0]] - _MOST_BEHIND], relevance)
+
+
+def _best(score: Floats, allowed: Mask) -> list[int]:
+    """Return the allowed positions, best first and, of equals, newest first."""
+    positions = np.flatnonzero(allowed)[::-1]
+    return list(positions[np.argsort(-score[positions], kind="stable")].tolist())
 
 
 def _term_counts(shortlist: Shortlist, query: Query) -> Floats:
@@ -108,22 +125,27 @@ def _term_counts(shortlist: Shortlist, query: Query) -> Floats:
 def _relevance(shortlist: Shortlist, query: Query, counts: Floats) -> Floats:
     """Judge each passage alone, on a scale that doesn't depend on the other passages."""
     held = counts > 0
-    relevance = np.maximum(held @ query.weights, held[:, np.isin(query.keys, query.codes)].any(1))
-    if query.vector is not None:
-        relevance = np.maximum(relevance, shortlist.vectors @ query.vector)
-    return np.asarray(relevance.clip(0, 1), np.float32)
+    words = np.maximum(held @ query.weights, held[:, np.isin(query.keys, query.codes)].any(axis=1))
+    words = np.asarray(words.clip(0, 1), np.float32)
+    if query.vector is None:
+        return words
+    # Meaning is enough alone. Shared words count for half, as they are often shared by chance.
+    meaning = (shortlist.vectors @ query.vector).clip(0, 1)
+    both = np.maximum(meaning - _CHANCE_MEANING, (meaning + words) / 2)
+    return np.where(shortlist.vectors.any(axis=1), both, words)
 
 
 def _match(shortlist: Shortlist, query: Query, counts: Floats, neighbors: _Neighbors) -> Floats:
     """Score how well each passage, read in its place, matches the question."""
     lengths = np.bincount(shortlist.owners, minlength=len(counts)).astype(np.float32)
     words = _bm25(neighbors.surround(counts), neighbors.surround(lengths[:, None]), query.weights)
-    match = _WORDS * words / max(words.max(), 1e-6)
+    match: Floats = _WORDS * words / max(words.max(), 1e-6)
     if query.vector is None:
-        return match + _ON_TOPIC * neighbors.best(match, _TOPIC_PASSAGES)
+        match += _ON_TOPIC * neighbors.best(match, _TOPIC_PASSAGES)
+        return match
 
     # What all the passages have in common tells none of them apart.
-    embedded = shortlist.vectors.any(axis=1)[:, None]
+    embedded = np.asarray(shortlist.vectors.any(axis=1))[:, None]
     common = shortlist.vectors.sum(axis=0) / np.float32(embedded.sum() + 1)
     vectors = unit((shortlist.vectors - common) * embedded)
     match += _OWN_MEANING * (vectors @ query.vector)
@@ -148,8 +170,10 @@ def _prior(shortlist: Shortlist) -> Floats:
     # Below a sentence, being shorter saves nothing: the label costs as much.
     prior += _LENGTH * np.log(np.maximum(characters, 50))
     # The more the assistant outwrites the user, the more of the facts are in the user's words.
-    by_user, by_assistant = (characters[rows["from_user"] == side].sum() for side in (True, False))
-    prior += rows["from_user"] * np.log(np.clip(by_assistant / max(by_user, 1), 1, 10))
+    from_user = rows["from_user"]
+    if from_user.any() and not from_user.all():
+        asked, replied = (np.median(rows["message_characters"][s]) for s in (from_user, ~from_user))
+        prior += from_user * np.log(np.clip(replied / asked, 1, 10))
     # A thing is told in full when it first comes up, and only referred to afterwards.
     first_uses = shortlist.owners[np.unique(shortlist.keys, return_index=True)[1]]
     prior += _NEW_WORDS * np.log1p(np.bincount(first_uses, minlength=len(rows)))

@@ -44,6 +44,11 @@ class Shelf:
             counts += ends - starts
         return counts
 
+    def holding(self, key: int) -> NDArray[np.bool_]:
+        """Mark the passages that hold a key."""
+        keys, weights = np.array([key], np.uint32), np.ones(1, np.float32)
+        return np.concatenate([block.sum_of_weights(keys, weights) for block in self.blocks]) > 0
+
     def with_block(self, new: Block) -> "Shelf":
         """Add passages, in place of any older copies of them."""
         ids = new.rows["id"]

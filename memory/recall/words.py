@@ -1,6 +1,7 @@
 """The terms that text is matched by. The index holds their hashes, never the words."""
 
 import re
+import struct
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -17,8 +18,8 @@ _CODE = re.compile(r"[A-Za-z0-9]+(?:[-_./:,@#][A-Za-z0-9]+)*")
 _ACCENT = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
 _SPEAKER = re.compile(r"(\w{2,20})(?:: |：)")
 
-# Rarity weighs the words of any language. These are the commonest, left out to keep the index
-# small; none of the Spanish ones is also an English word.
+# Rarity weighs the words of any language. These are the commonest, which in a short history
+# could pass for rare. None of the Spanish ones is also an English word.
 _FUNCTION_WORDS = frozenset(
     """
     a about am an and any are as at be been being but by can could d did do does for from had has
@@ -79,6 +80,20 @@ def all_terms(text: str) -> Iterator[Term]:
     yield from code_terms(text)
     for found in re.finditer("[\u3400-\u9fff]{2,}", text):
         yield from _characters(found, 1)
+
+
+def function_terms(text: str) -> Iterator[Term]:
+    """Yield the common words that the others leave out, for a search that has nothing else."""
+    for found in _WORD.finditer(text):
+        if (word := fold(found[0])) in _FUNCTION_WORDS:
+            yield Term(key_of(f"~{word}"), *found.span())
+
+
+def packed_terms(text: str) -> bytes:
+    """Return the keys that `text` is indexed by, as little-endian 32-bit integers."""
+    keys = [term.key for term in all_terms(text)]
+    keys += sorted({term.key for term in function_terms(text)})
+    return struct.pack(f"<{len(keys)}I", *keys)
 
 
 def speaker_key(message: str) -> int:
