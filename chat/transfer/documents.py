@@ -5,6 +5,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import IO, Any
@@ -29,6 +30,18 @@ _BREAK = object()
 
 class _CutShort(BadFile):
     pass
+
+
+@dataclass
+class _Size:
+    """How much of one conversation has been read."""
+
+    values: int = 0
+    characters: int = 0
+
+    @property
+    def too_large(self) -> bool:
+        return self.values > limits.MAX_CHAT_VALUES or self.characters > limits.MAX_CHAT_CHARACTERS
 
 
 def read_documents(file: IO[bytes]) -> Iterator[object]:
@@ -62,18 +75,20 @@ def is_message(document: object) -> bool:
 
 def _gather_messages(documents: Iterable[object]) -> Iterator[object]:
     messages: list[object] = []
-    for document in documents:
-        if is_message(document):
-            messages.append(document)
+    size = _Size()
+    for document in chain(documents, [_BREAK]):
+        if isinstance(document, dict) and is_message(document):
+            size.values += 2 * len(document) + 2
+            size.characters += len(str(document))
+            if not size.too_large:
+                messages.append(document)
             continue
         # A damaged line doesn't end the conversation that it is in.
-        if messages and not isinstance(document, BadChat):
-            yield messages
-            messages = []
+        if size.values and not isinstance(document, BadChat):
+            yield BadChat(_TOO_LARGE) if size.too_large else messages
+            messages, size = [], _Size()
         if document is not _BREAK:
             yield document
-    if messages:
-        yield messages
 
 
 def _is_whole(line: str) -> bool:
@@ -165,20 +180,21 @@ def _documents(events: Iterator[_Event]) -> Iterator[object]:
         elif event[0] == "start_map":
             yield from _members(events)
         else:
-            yield _build(event, events)
+            yield _build(event, events, _Size())
 
 
 def _items(events: Iterator[_Event]) -> Iterator[object]:
     for event in events:
         if event[0] == "end_array":
             break
-        yield _build(event, events)
+        yield _build(event, events, _Size())
     yield _BREAK
 
 
 def _members(events: Iterator[_Event]) -> Iterator[object]:
     """Yield an object, in two parts if a list of conversations lies within it."""
     members: dict[str, object] = {}
+    size = _Size()
     for kind, key in events:
         if kind == "end_map":
             break
@@ -187,33 +203,32 @@ def _members(events: Iterator[_Event]) -> Iterator[object]:
             yield members or _BREAK
             members = {}
             yield from _items(events)
-        else:
-            members[key] = _build(event, events)
-    too_large = (value for value in members.values() if isinstance(value, BadChat))
-    yield next(too_large, members or _BREAK)
+            continue
+        size.characters += len(key)
+        value = _build(event, events, size)
+        if not size.too_large:
+            members[key] = value
+    yield BadChat(_TOO_LARGE) if size.too_large else members or _BREAK
 
 
-def _build(first: _Event, events: Iterator[_Event]) -> object:
-    """Return the value that begins with `first`, or a BadChat if it is past a limit."""
+def _build(first: _Event, events: Iterator[_Event], size: _Size) -> object:
+    """Return the value that begins with `first`, or a BadChat if it makes `size` too large."""
     builder = ijson.ObjectBuilder()
-    depth = characters = 0
-    for values, (kind, value) in enumerate(chain([first], events)):
-        if kind == "string" or kind == "map_key":
-            characters += len(value)
-        elif kind == "start_map" or kind == "start_array":
+    depth = 0
+    for kind, value in chain([first], events):
+        size.values += 1
+        if kind in ("string", "map_key"):
+            size.characters += len(value)
+        elif kind in ("start_map", "start_array"):
             depth += 1
             if depth > limits.MAX_DEPTH:
                 raise BadFile(f"The JSON is nested over {limits.MAX_DEPTH} deep, the limit.")
-        elif kind == "end_map" or kind == "end_array":
+        elif kind in ("end_map", "end_array"):
             depth -= 1
-        if values > limits.MAX_CHAT_VALUES or characters > limits.MAX_CHAT_CHARACTERS:
-            builder = None
-        else:
+        if not size.too_large:
             builder.event(kind, value)
         if not depth:
             break
-    if builder is None:
-        return BadChat(_TOO_LARGE)
     # The builder refers to itself, and would keep the value until the next collection of cycles.
     builder.containers.clear()
-    return builder.value
+    return BadChat(_TOO_LARGE) if size.too_large else builder.value

@@ -18,20 +18,20 @@ _JSON = "application/json"
 
 
 @require_safe
-@signed_in
+@signed_in  # type: ignore[arg-type]
 def export_account(request: HttpRequest) -> StreamingHttpResponse:
     texts = exporting.account_as_json(current_user(request))
     return _download(texts, f"longthread-{timezone.localdate()}.json", _JSON)
 
 
 @require_safe
-@own_conversation
+@own_conversation  # type: ignore[arg-type]
 def export_json(request: HttpRequest, conversation: Conversation) -> StreamingHttpResponse:
     return _download(exporting.chat_as_json(conversation), f"{_stem(conversation)}.json", _JSON)
 
 
 @require_safe
-@own_conversation
+@own_conversation  # type: ignore[arg-type]
 def export_markdown(request: HttpRequest, conversation: Conversation) -> StreamingHttpResponse:
     texts = exporting.chat_as_markdown(conversation)
     return _download(texts, f"{_stem(conversation)}.md", "text/markdown; charset=utf-8")

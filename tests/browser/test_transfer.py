@@ -1,0 +1,88 @@
+import json
+import random
+from pathlib import Path
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from chat.transfer.jobs import SLICE_BYTES
+from tests.support.browser_fixtures import assert_accessible
+from tests.support.processes import wait_until
+from tests.transfer.exports import chatgpt, numbered, zipped
+
+PAGE = "/accounts/transfer/"
+
+
+def uploads_on(site):
+    return list(site.installation.data_dir.glob("imports/*.upload"))
+
+
+def choose(page, path):
+    page.get_by_label("Choose an export").set_input_files(path)
+
+
+@pytest.fixture
+def running_import(person, page, site, tmp_path):
+    """An import of 400 chats, whose process is returned once some have come in."""
+    path = tmp_path / "conversations.json"
+    path.write_text(json.dumps([chatgpt(["Hi", "Hello"], str(id)) for id in range(400)]))
+    choose(person.open(page, PAGE), path)
+    wait_until(lambda: "Garden" in person.get("/"))
+    (process,) = psutil.Process(site.server.pid).children()
+    return process
+
+
+def test_zip_is_uploaded_imported_priced_and_exported(person, page, site, tmp_path):
+    files = {
+        "photo.png": random.Random(0).randbytes(2 * SLICE_BYTES),
+        "conversations.json": [chatgpt(numbered(24)), chatgpt([], "empty")],
+    }
+    choose(person.open(page, PAGE), zipped(tmp_path / "<b>export.zip", files))
+    expect(page.get_by_role("heading", name="Finished <b>export.zip")).to_be_visible()
+    expect(page.locator("[data-headline]")).to_have_text(
+        "Imported 1 chat with 24 turns from ChatGPT."
+    )
+    expect(page.get_by_text("Skipped 1 chat: no messages")).to_be_visible()
+    expect(page.get_by_text("2 model calls")).to_be_visible()
+    assert_accessible(page)
+    assert not uploads_on(site)
+
+    page.get_by_role("button", name="Summarize now").click()
+    expect(page.get_by_text("Summarizing has begun")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export everything").click()
+    (chat,) = json.loads(Path(download.value.path()).read_text())["chats"]
+    assert (chat["title"], len(chat["turns"])) == ("Garden", 24)
+
+
+def test_wrong_files_are_refused_with_the_cause(person, page, site, tmp_path):
+    page.expected_errors.append("400")
+    path = tmp_path / "chat.html"
+    path.write_text("")
+    choose(person.open(page, PAGE), path)
+    expect(page.get_by_role("alert")).to_contain_text("The file is empty")
+    expect(page.locator("input[type=file]")).to_have_value("")
+    path.write_text("<html>")
+    choose(page, path)
+    expect(page.locator("[data-state=failed]")).to_contain_text("neither JSON nor a zip")
+    assert not uploads_on(site)
+
+
+def test_killed_import_can_be_run_again(running_import, person, page):
+    running_import.kill()
+    page.get_by_role("button", name="Run again").click()
+    expect(page.locator("[data-state=done]")).to_contain_text("already here")
+    assert len(json.loads(person.get(f"{PAGE}export/"))["chats"]) == 400
+
+
+def test_cancelled_import_ends_and_its_file_is_gone(running_import, page, site):
+    running_import.suspend()
+    try:
+        # It may have been stopped holding the database, so the click can't be waited for.
+        page.locator("[data-state=running]").get_by_text("Cancel").click(no_wait_after=True)
+    finally:
+        running_import.resume()
+    expect(page.locator("[data-state=cancelled]")).to_be_visible()
+    wait_until(lambda: not running_import.is_running())
+    assert not uploads_on(site)
