@@ -1,4 +1,19 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from chat.panel import actions, views
 
 app_name = "panel"
-urlpatterns: list[URLPattern] = []
+
+_memory = [
+    path("", views.show_panel, name="show"),
+    path("summarize/", actions.summarize_now, name="summarize"),
+    path("segments/<int:segment_id>/correct/", actions.correct, name="correct"),
+    path("segments/<int:segment_id>/rewrite/", actions.rewrite, name="rewrite"),
+    path("pins/message/", actions.pin_a_message, name="pin_message"),
+    path("pins/text/", actions.pin_own_words, name="pin_text"),
+    path("notes/<int:note_id>/pin/", actions.pin_a_note, name="pin_note"),
+    path("notes/<int:note_id>/edit/", actions.edit, name="edit_note"),
+    path("notes/<int:note_id>/remove/", actions.remove, name="remove_note"),
+]
+
+urlpatterns = [path("c/<uuid:conversation_id>/memory/", include(_memory))]

@@ -1,0 +1,110 @@
+"""The panel's views that write. Each answers JSON: `done` or `error`, in words for the person."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_POST
+
+from chat.conversations.access import View, own_conversation
+from chat.models import Conversation
+from memory.correcting import BadCorrection, correct_segment, rewrite_segment, segments_above
+from memory.deferring import resume_deferred
+from memory.models import History, Segment, Turn
+from memory.notes import editing
+from memory.notes.models import Note
+from memory.scheduling import retry_now
+
+_GONE: dict[type[Exception], str] = {
+    Segment.DoesNotExist: (
+        "This summary is gone, because something under it changed. "
+        "Copy any words that you want to keep, and cancel to see it as it is now."
+    ),
+    Note.DoesNotExist: (
+        "This note is gone: it was removed, or its turn or summary changed. "
+        "To keep your words, copy them into a new pin."
+    ),
+    Turn.DoesNotExist: "That message has been edited or deleted. Reload the page and try again.",
+}
+
+
+class _Message(forms.Form):
+    turn = forms.UUIDField()
+    ordinal = forms.IntegerField()
+
+
+def _action(change: Callable[..., str]) -> View:
+    @wraps(change)
+    def view(request: HttpRequest, conversation: Conversation, **kwargs: Any) -> HttpResponse:
+        try:
+            return JsonResponse({"done": change(request, conversation.history, **kwargs)})
+        except (BadCorrection, editing.BadNote) as error:
+            return JsonResponse({"error": str(error)}, status=400)
+        except tuple(_GONE) as error:
+            return JsonResponse({"error": _GONE[type(error)]}, status=409)
+
+    return own_conversation(require_POST(view))
+
+
+@_action
+def correct(request: HttpRequest, history: History, segment_id: int) -> str:
+    # By id, not by cell: words begun before an erasure must not land on the summary made after it.
+    segment = history.segments.get(pk=segment_id)
+    if (
+        "replace_above" not in request.POST
+        and segments_above(segment).filter(corrected=True).exists()
+    ):
+        raise BadCorrection(
+            "You have also corrected a summary above this one. Check the box to let it be replaced."
+        )
+    correct_segment(segment, request.POST.get("text", ""))
+    return "Corrected, from the next prompt on."
+
+
+@_action
+def rewrite(request: HttpRequest, history: History, segment_id: int) -> str:
+    rewrite_segment(history.segments.get(pk=segment_id))
+    return "It will be written again."
+
+
+@_action
+def summarize_now(request: HttpRequest, history: History) -> str:
+    resume_deferred(history.scope, [history.pk])
+    retry_now(history.failures.all())
+    return "The summaries are next in line."
+
+
+@_action
+def pin_a_message(request: HttpRequest, history: History) -> str:
+    form = _Message(request.POST)
+    if not form.is_valid():
+        raise editing.BadNote("No message was named. Reload the page and try again.")
+    turn = history.turns.get(uuid=form.cleaned_data["turn"])
+    editing.pin_message(turn, form.cleaned_data["ordinal"])
+    return "Pinned. It goes into every prompt of this chat."
+
+
+@_action
+def pin_own_words(request: HttpRequest, history: History) -> str:
+    editing.pin_text(history, request.POST.get("text", ""))
+    return "Pinned."
+
+
+@_action
+def pin_a_note(request: HttpRequest, history: History, note_id: int) -> str:
+    editing.pin_note(history.notes.get(pk=note_id))
+    return "Pinned."
+
+
+@_action
+def edit(request: HttpRequest, history: History, note_id: int) -> str:
+    editing.edit_note(history.notes.get(pk=note_id), request.POST.get("text", ""))
+    return "Saved."
+
+
+@_action
+def remove(request: HttpRequest, history: History, note_id: int) -> str:
+    editing.remove_note(history.notes.get(pk=note_id))
+    return "Removed."

@@ -1,0 +1,70 @@
+"""What the panel shows beside the picture. Every query is bounded, whatever the chat's age."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from memory.correcting import segments_above
+from memory.grid import Cell
+from memory.models import History, Segment, Turn
+from memory.models.segments import in_cells
+from memory.notes.models import Note
+
+NOTES_A_PAGE = 10
+#: Replaced notes stay in the table, so a page looks no further than this for current ones.
+_NOTES_CONSIDERED = 400
+
+#: A note's turn number and id.
+NotePlace = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class NotePage:
+    #: Newest first.
+    notes: list[Note]
+    #: What the next page comes before, if there may be one.
+    older: NotePlace | None
+
+
+@dataclass(frozen=True)
+class Opened:
+    """One cell of the tree. Its segment is None while that has yet to be written."""
+
+    cell: Cell
+    segment: Segment | None
+    #: Highest first.
+    above: list[Segment]
+    children: list[Segment]
+    turns: list[Turn]
+
+    @property
+    def corrected_above(self) -> list[Segment]:
+        return [segment for segment in self.above if segment.corrected]
+
+
+def read_notes(history: History, before: NotePlace | None) -> NotePage:
+    newest_first = history.notes.filter(turn_number__isnull=False).order_by("-turn_number", "-pk")
+    if before:
+        number, pk = before
+        newest_first = newest_first.filter(
+            Q(turn_number__lt=number) | Q(pk__lt=pk), turn_number__lte=number
+        )
+    places = list(newest_first.values_list("turn_number", "pk")[:_NOTES_CONSIDERED])
+    considered = Note.objects.filter(pk__in=[pk for _, pk in places])
+    notes = list(considered.current().order_by("-turn_number", "-pk")[: NOTES_A_PAGE + 1])
+    if len(notes) > NOTES_A_PAGE:
+        last = notes[NOTES_A_PAGE - 1]
+        return NotePage(notes[:NOTES_A_PAGE], (last.turn_number or 0, last.pk))
+    if len(places) == _NOTES_CONSIDERED:
+        return NotePage(notes, (places[-1][0] or 0, places[-1][1]))
+    return NotePage(notes, None)
+
+
+def open_cell(history: History, cell: Cell) -> Opened:
+    segment = history.segments.filter(in_cells([cell])).first()
+    above = list(segments_above(segment).order_by("-level")) if segment else []
+    if cell.level == 1:
+        turns = list(history.turns.among(cell.numbers).order_by("number"))
+        return Opened(cell, segment, above, [], turns)
+    children = list(history.segments.filter(in_cells(cell.children)).order_by("index"))
+    return Opened(cell, segment, above, children, [])

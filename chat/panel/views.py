@@ -1,0 +1,87 @@
+"""The panel's content, which the page asks for again and again while the panel is open."""
+
+from django import forms
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from chat.conversations.access import own_conversation
+from chat.models import Conversation
+from chat.panel.reading import open_cell, read_notes
+from chat.replies.prompt import build_reply_prompt
+from memory.context import MessageTooLarge, Prompt
+from memory.deferring import estimate_deferred, summaries_are_free
+from memory.grid import FAN_OUT, Cell, cell_of
+from memory.models import Worker
+from memory.outline import draw, read_outline
+from memory.provider import budget_tokens
+
+_LARGEST_NUMBER = 2**31 - 1
+
+
+class _Place(forms.Form):
+    level = forms.IntegerField(required=False, min_value=1, max_value=10)
+    index = forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
+    notes_turn = forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
+    notes_id = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
+
+    def pair(self, first: str, second: str) -> tuple[int, int] | None:
+        one, other = self.cleaned_data[first], self.cleaned_data[second]
+        return None if one is None or other is None else (one, other)
+
+
+@require_safe
+@own_conversation
+def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse:
+    """Draw the panel, or answer 204 if the `version` that the page has is still current."""
+    history = conversation.history
+    budget = budget_tokens(conversation.model)
+    stalled = history.due_at is not None and not Worker.objects.alive().exists()
+    version = f"{history.version}.{budget}.{stalled:d}"
+    if request.GET.get("version") == version:
+        return HttpResponse(status=204)
+
+    place = _Place(request.GET)
+    if not place.is_valid():
+        raise BadRequest("The segment or the page of notes must be given by numbers.")
+    selected = Cell(*pair) if (pair := place.pair("level", "index")) else None
+    notes_before = place.pair("notes_turn", "notes_id")
+
+    def link(target: Cell | int) -> str:
+        if isinstance(target, Cell):
+            return f"#level={target.level}&index={target.position}"
+        return f"{conversation.get_absolute_url()}?turn={target}"
+
+    prompt = _next_prompt(conversation, budget)
+    outline = read_outline(history, prompt.context if prompt else None)
+    costly = history.deferred and not summaries_are_free()
+    context = {
+        "conversation": conversation,
+        "history": history,
+        "version": version,
+        "stalled": stalled,
+        "estimate": estimate_deferred(history.scope, [history.pk]) if costly else None,
+        "keep_turns": settings.LONGTHREAD_KEEP_TURNS,
+        "fan_out": FAN_OUT,
+        "outline": outline,
+        "tree": draw(outline, link, selected) if outline.stretches else None,
+        "prompt": prompt,
+        "bar_tokens": max(history.tokens, prompt.tokens if prompt else 0),
+        "opened": open_cell(history, selected) if selected else None,
+        "opened_is_sent": prompt and selected in map(cell_of, prompt.context.segments),
+        "pins": history.notes.pins(),
+        "pins_left_out": prompt and history.notes.pins().count() - len(prompt.context.pins),
+        "note_page": read_notes(history, notes_before),
+        "notes_are_older": notes_before is not None,
+    }
+    return render(request, "panel/_content.html", context)
+
+
+def _next_prompt(conversation: Conversation, budget: int) -> Prompt | None:
+    """Return the prompt as it stands before a message is written, which recalls nothing."""
+    try:
+        return build_reply_prompt(conversation, "", budget)
+    except MessageTooLarge:
+        return None

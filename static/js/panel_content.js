@@ -1,0 +1,142 @@
+// Keeps the open panel's content current, and follows its links and forms.
+import { patch } from "./panel_patch.js";
+import { fetchDocument, post } from "./requests.js";
+
+const POLL_MS = 1500;
+const DONE_MS = 5000;
+
+export class Content {
+  #panel;
+  #url;
+  #root;
+  #timer;
+  #doneTimer;
+  #requests = 0;
+  // Whether the content has to be drawn again even if the memory is unchanged.
+  #outdated = true;
+  #thenFocus = null;
+  #unreachable = false;
+
+  constructor(panel, url) {
+    this.#panel = panel;
+    this.#url = url;
+    this.#root = panel.querySelector("[data-panel-content]");
+    panel.addEventListener("click", (event) => this.#follow(event));
+    panel.addEventListener("submit", (event) => this.#submit(event));
+    panel.addEventListener("reset", ({ target }) => this.#closeEditor(target));
+    // This event doesn't bubble.
+    panel.addEventListener("toggle", ({ target }) => this.#editorToggled(target), true);
+    document.addEventListener("panel:refresh", () => this.#redraw());
+    for (const name of ["chat:changed", "visibilitychange"]) {
+      document.addEventListener(name, () => this.refresh());
+    }
+  }
+
+  // Which segment is open, and which page of notes. It outlasts a visit to a turn.
+  get #place() {
+    return new URLSearchParams(sessionStorage.getItem(this.#url()) ?? "");
+  }
+
+  async refresh() {
+    clearTimeout(this.#timer);
+    if (!this.#panel.open || document.hidden) return;
+    const request = ++this.#requests;
+    const query = this.#place;
+    if (!this.#outdated) query.set("version", this.#root.firstElementChild.dataset.version);
+    const answer = await fetchDocument(`${this.#url()}?${query}`).catch((error) => error);
+    if (request !== this.#requests) return;
+    const failed = answer instanceof Error;
+    if (failed || this.#unreachable) this.#tell(failed ? answer.message : "");
+    this.#unreachable = failed;
+    if (!failed && answer.body.firstElementChild) this.#show(answer.body);
+    this.#timer = setTimeout(() => this.refresh(), POLL_MS);
+  }
+
+  #redraw() {
+    this.#outdated = true;
+    return this.refresh();
+  }
+
+  #show(fresh) {
+    const section = this.#root.contains(document.activeElement)
+      ? document.activeElement.closest("section")
+      : null;
+    patch(this.#root, fresh);
+    this.#outdated = false;
+    const heading = this.#thenFocus && this.#root.querySelector(this.#thenFocus);
+    this.#thenFocus = null;
+    if (heading) {
+      heading.focus({ preventScroll: true });
+      heading.scrollIntoView({ block: "nearest" });
+    } else if (section && document.activeElement === document.body) {
+      // What had the focus is gone.
+      const nearest = section.isConnected && section.querySelector("h3");
+      (nearest || this.#panel.querySelector("h2")).focus({ preventScroll: true });
+    }
+  }
+
+  #tell(trouble, notice = this.#panel.querySelector("[data-panel-trouble]")) {
+    if (notice.textContent !== trouble) notice.textContent = trouble;
+    notice.hidden = !trouble;
+  }
+
+  #follow(event) {
+    const href = event.target.closest("a[href]")?.getAttribute("href");
+    if (href?.startsWith("#")) {
+      event.preventDefault();
+      const place = this.#place;
+      const change = new URLSearchParams(href.slice(1));
+      for (const [name, value] of change) place.set(name, value);
+      sessionStorage.setItem(this.#url(), place);
+      this.#thenFocus = change.has("level")
+        ? "#panel-segment-title, #panel-pieces-title"
+        : "#panel-notes-title";
+      this.#redraw();
+    } else if (href && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
+      const number = new URL(href, location).searchParams.get("turn");
+      const turn = document.getElementById(`turn-${number}`);
+      if (!turn) return;
+      event.preventDefault();
+      if (this.#panel.matches(":modal")) this.#panel.close();
+      document.querySelector(".turn--sought")?.classList.remove("turn--sought");
+      turn.classList.add("turn--sought");
+      turn.scrollIntoView({ block: "start" });
+    }
+  }
+
+  async #submit(event) {
+    const form = event.target;
+    event.preventDefault();
+    if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
+    const notice = form.querySelector("[data-error]") ?? undefined;
+    form.ariaBusy = "true";
+    this.#tell("");
+    try {
+      const { done } = await post(form.action, new FormData(form));
+      const status = this.#panel.querySelector("[data-panel-status]");
+      status.textContent = done;
+      clearTimeout(this.#doneTimer);
+      this.#doneTimer = setTimeout(() => (status.textContent = ""), DONE_MS);
+      form.reset();
+    } catch (error) {
+      this.#tell(error.message, notice);
+    } finally {
+      form.ariaBusy = null;
+    }
+  }
+
+  #editorToggled(editor) {
+    if (editor.matches(".editor[open]")) editor.querySelector("textarea").focus();
+  }
+
+  #closeEditor(form) {
+    const editor = form.closest(".editor");
+    if (editor) {
+      const hadFocus = editor.contains(document.activeElement);
+      this.#tell("", form.querySelector("[data-error]"));
+      editor.open = false;
+      if (hadFocus) editor.querySelector("summary").focus();
+    }
+    this.#redraw();
+  }
+}
