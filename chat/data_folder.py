@@ -9,8 +9,8 @@ from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
 DATABASE_FILE = "longthread.sqlite3"
-_KEY_FILE = "secret-key"
-_OWN_PREFIXES = (DATABASE_FILE, _KEY_FILE, "embedded", "migrate")
+KEY_FILE = "secret-key"
+_OWN_PREFIXES = (DATABASE_FILE, KEY_FILE, "embedded", "imports", "migrate")
 
 
 def prepare_data_folder(folder: Path) -> str:
@@ -18,8 +18,8 @@ def prepare_data_folder(folder: Path) -> str:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         _make_private(folder)
-        with FileLock(folder / f"{_KEY_FILE}.lock", mode=0o600):
-            path = folder / _KEY_FILE
+        with FileLock(folder / f"{KEY_FILE}.lock", mode=0o600):
+            path = folder / KEY_FILE
             if not (path.exists() and path.read_text().strip()):
                 write_private(path, secrets.token_urlsafe(48))
             return path.read_text().strip()
@@ -48,6 +48,6 @@ def _make_private(folder: Path) -> None:
     # SQLite would create this readable by all, and gives its journals the same mode.
     with suppress(FileExistsError):
         (folder / DATABASE_FILE).touch(mode=0o600, exist_ok=False)
-    for path in (folder / DATABASE_FILE, folder / _KEY_FILE):
+    for path in (folder / DATABASE_FILE, folder / KEY_FILE):
         with suppress(FileNotFoundError):
             path.chmod(0o600)

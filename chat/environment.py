@@ -68,6 +68,7 @@ class Environment(BaseSettings):
     longthread_summary_calls: _Count = Field(4, ge=1)
     longthread_embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
+    longthread_metrics_token: str = ""
     longthread_open_signup: bool = False
     longthread_rate_limit: _Count = Field(6000, ge=0)
     longthread_api_max_characters: _Count = Field(64_000, ge=1)
@@ -102,14 +103,14 @@ class Environment(BaseSettings):
         # Providers' pages often show the whole endpoint, and the SDK adds this part itself.
         return str(url).rstrip("/").removesuffix("/chat/completions")
 
-    @field_validator("openai_api_key")
+    @field_validator("openai_api_key", "longthread_metrics_token")
     @classmethod
     def _fits_a_header(cls, key: str) -> str:
         if not (key.isascii() and key.isprintable()):
             raise ValueError("it holds a character that no key has, such as a curly quote")
         return key
 
-    @field_validator("longthread_secret_key")
+    @field_validator("longthread_secret_key", "longthread_metrics_token")
     @classmethod
     def _long_enough(cls, key: str) -> str:
         if 0 < len(key) < 32:

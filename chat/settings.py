@@ -18,7 +18,8 @@ _env = read_environment()
 LONGTHREAD_DATA_DIR = _env.longthread_data_dir
 LONGTHREAD_CACHE_DIR = _env.longthread_cache_dir
 _generated_key = prepare_data_folder(LONGTHREAD_DATA_DIR)
-SECRET_KEY = _env.longthread_secret_key or _generated_key
+LONGTHREAD_SECRET_KEY = _env.longthread_secret_key
+SECRET_KEY = LONGTHREAD_SECRET_KEY or _generated_key
 
 OPENAI_BASE_URL = _env.openai_base_url
 OPENAI_API_KEY = _env.openai_api_key
@@ -42,6 +43,7 @@ LONGTHREAD_SUMMARY_SECONDS = _env.longthread_summary_seconds
 LONGTHREAD_SUMMARY_CALLS = _env.longthread_summary_calls
 LONGTHREAD_EMBEDDING_MODEL = _env.longthread_embedding_model
 
+LONGTHREAD_METRICS_TOKEN = _env.longthread_metrics_token
 LONGTHREAD_OPEN_SIGNUP = _env.longthread_open_signup
 LONGTHREAD_RATE_LIMIT = _env.longthread_rate_limit
 LONGTHREAD_API_MAX_CHARACTERS = _env.longthread_api_max_characters
@@ -55,6 +57,16 @@ if LONGTHREAD_URL.startswith("https://"):
     CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(LONGTHREAD_URL).netloc
+    # Programs on this machine call the API directly, and a redirect can't take back a sent token.
+    SECURE_REDIRECT_EXEMPT = [r"^v1/"]
+    SILENCED_SYSTEM_CHECKS = [
+        # HSTS for subdomains would bind hosts that aren't this site.
+        "security.W005",
+        # So would browsers' preload list, for years. That is for the domain's owner to choose.
+        "security.W021",
+    ]
 
 # A million characters of four bytes each, every byte percent-encoded as three, and the form.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 13 * 1024 * 1024
@@ -77,14 +89,16 @@ INSTALLED_APPS = [
     "chat.accounts",
     "chat.demo",
     "chat.inspector",
+    "chat.operations",
     "chat.panel",
     "chat.sidebar",
     "chat.transfer",
 ]
 
 MIDDLEWARE = [
+    "chat.operations.monitoring.monitor",
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
+    "chat.serving.compression.CompressedStaticFiles",
     "chat.serving.compression.CompressWholeResponses",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -94,6 +108,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "chat.security.content_security_policy",
     "django_htmx.middleware.HtmxMiddleware",
+    "chat.operations.outages.ExplainOutages",
 ]
 
 ROOT_URLCONF = "chat.urls"
@@ -147,9 +162,17 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
 else:
-    _options = {"pool": {"min_size": 1, "max_size": 20, "timeout": 20}, "connect_timeout": 10}
-    # The pool then replaces connections that a restart of the server has broken.
-    _database["CONN_HEALTH_CHECKS"] = True
+    _database["ENGINE"] = "chat.serving.postgresql"
+    _pool = {
+        "min_size": 1,
+        # A worker's summaries each keep one through the call; its index and heartbeat need two.
+        "max_size": max(20, LONGTHREAD_SUMMARY_CALLS + 2),
+        "timeout": 10,
+        "max_idle": 60,
+        # The pool doubles its wait between tries until this is up, and then starts afresh.
+        "reconnect_timeout": 3,
+    }
+    _options = {"pool": _pool, "connect_timeout": 10}
 _database["OPTIONS"] = _options | _database.get("OPTIONS", {})
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -159,13 +182,18 @@ _layer: dict[str, Any]
 _cache: dict[str, Any]
 if REDIS_URL:
     # The client's default timeout equals the layer's blocking read, which kills idle sockets.
-    _host = {"address": REDIS_URL, "socket_timeout": 30, "max_connections": 2000}
+    _host = {
+        "address": REDIS_URL,
+        "socket_timeout": 15,
+        "socket_connect_timeout": 2,
+        "max_connections": 2000,
+    }
     _layer = {
         "BACKEND": "channels_redis.core.RedisChannelLayer",
         "CONFIG": {"hosts": [_host], "prefix": "longthread", "capacity": 5000},
     }
     _cache = {
-        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "BACKEND": "chat.serving.cache.SharedCache",
         "LOCATION": REDIS_URL,
         "KEY_PREFIX": "longthread",
     }
@@ -197,6 +225,8 @@ LOGGING = {
         # Every 404 is a warning here, and Daphne's warnings quote query strings.
         "django.request": {"level": "ERROR"},
         "daphne": {"level": "ERROR"},
+        # It warns of each connection that an outage broke, and of each try at a new one.
+        "psycopg.pool": {"level": "ERROR"},
     },
 }
 

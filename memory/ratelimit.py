@@ -18,6 +18,10 @@ def count_request(user_id: int) -> int:
     began = cache.get_or_set(f"rate:{user_id}", now, _PERIOD_SECONDS) or now
     counter = f"rate:{user_id}:{began}"
     cache.add(counter, 0, 2 * _PERIOD_SECONDS)
-    if cache.incr(counter) <= limit:
+    try:
+        count = cache.incr(counter)
+    except ValueError:  # Redis went down, or came back empty, between the two calls.
+        count = 1
+    if count <= limit:
         return 0
     return min(_PERIOD_SECONDS, max(1, int(began + _PERIOD_SECONDS - now) + 1))

@@ -1,16 +1,27 @@
-"""Checking that Redis is there before the site opens."""
+"""What a web process needs of the storage that it shares with others."""
+
+from typing import TYPE_CHECKING, cast
 
 from django.conf import settings
 from django.core.cache import cache
-from django.core.management import CommandError
+from django.db import connection
+
+from chat.operations.models import SharedKey
+
+if TYPE_CHECKING:
+    from chat.serving.cache import SharedCache
 
 
-def check_redis() -> None:
-    if not settings.REDIS_URL:
-        return
-    from redis import RedisError
+def redis_problem() -> str:
+    """Return why Redis is not usable, or nothing if it is, or isn't used."""
+    return cast("SharedCache", cache).problem() if settings.REDIS_URL else ""
 
-    try:
-        cache.get("reachable")
-    except RedisError as error:
-        raise CommandError(f"Redis is not usable. Check REDIS_URL: {error}") from None
+
+def agree_on_secret_key() -> None:
+    """Sign with one key on every machine, or each would end the sessions that the others began.
+
+    A reader of the database gains nothing by it: the sessions themselves are there too.
+    """
+    if connection.vendor == "postgresql" and not settings.LONGTHREAD_SECRET_KEY:
+        shared, _ = SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})
+        settings.SECRET_KEY = shared.key

@@ -35,8 +35,10 @@ def check_address(host: str, port: int) -> tuple[str, int]:
     return address, port
 
 
-def run_site(address: str, port: int, *, on_listening: Callable[[], None]) -> None:
-    """Serve the site until SIGINT or SIGTERM."""
+def run_site(
+    address: str, port: int, *, address_header: str | None, on_listening: Callable[[], None]
+) -> None:
+    """Serve until SIGINT or SIGTERM. `address_header`, if any, is believed about who is asking."""
     # Importing Daphne's server installs the reactor, so it comes before any other of Twisted.
     from daphne.server import Server  # isort: skip
     from channels.routing import get_default_application
@@ -66,6 +68,7 @@ def run_site(address: str, port: int, *, on_listening: Callable[[], None]) -> No
         build_endpoint_description_strings(host=address, port=port),
         ready_callable=lambda: cap_bodies(server.http_factory),
         request_buffer_size=_BODY_CHUNK_BYTES,
+        proxy_forwarded_address_header=address_header,
     )
     server.run()
     if server.abort_start:

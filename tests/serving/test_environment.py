@@ -72,6 +72,7 @@ def test_environment_wins_over_the_file_and_blank_means_unset(read, monkeypatch)
         "LONGTHREAD_EXTRA_BODY=[1]",
         "LONGTHREAD_URL=https://example.com/CANARY",
         "LONGTHREAD_SECRET_KEY=CANARY",
+        "LONGTHREAD_METRICS_TOKEN=CANARY",
         "LONGTHREAD_EMBEDDED_MODEL=CANARY",
         "LONGTHREAD_DATA_DIR=~CANARY/data",
         "OPENAI_BASE_URL=localhost:11434/CANARY",

@@ -1,7 +1,7 @@
-from django.core.cache.backends.redis import RedisCache
+from chat.serving.cache import SharedCache
 
 
-class PrefixedRedisCache(RedisCache):
+class PrefixedRedisCache(SharedCache):
     """Clears only its own keys, where Django's would empty the whole Redis database."""
 
     def clear(self):

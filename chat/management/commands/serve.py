@@ -6,13 +6,13 @@ from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
 from chat.embedded.server import withdraw_if_unserved
 from chat.embedded.status import PROVIDER_ADVICE
 from chat.serving.children import Child
-from chat.serving.storage import check_redis
+from chat.serving.storage import agree_on_secret_key, redis_problem
 from chat.serving.web import check_address, run_site
 from memory.migrating import migrate
 
@@ -26,6 +26,11 @@ class Command(BaseCommand):
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to the network.")
         parser.add_argument("--port", type=int, default=8000, help="0 picks a free port.")
         parser.add_argument("--no-worker", action="store_true", help="Leave out `compact`.")
+        parser.add_argument(
+            "--address-header",
+            metavar="NAME",
+            help="The header that a proxy overwrites with the visitor's address: X-Real-IP, say.",
+        )
 
     def handle(self, *args: Any, host: str, port: int, no_worker: bool, **options: Any) -> None:
         address, port = check_address(host, port)
@@ -33,14 +38,18 @@ class Command(BaseCommand):
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            self._serve(address, port, with_worker=not no_worker)
+            self._serve(address, port, options["address_header"], with_worker=not no_worker)
 
-    def _serve(self, address: str, port: int, *, with_worker: bool) -> None:
+    def _serve(
+        self, address: str, port: int, address_header: str | None, *, with_worker: bool
+    ) -> None:
         if not (ip_address(address).is_loopback or settings.LONGTHREAD_URL):
             # Other devices may know this machine by any address or name.
             settings.ALLOWED_HOSTS = ["*"]
-        check_redis()
+        if problem := redis_problem():
+            raise CommandError(f"Redis is not usable. Check REDIS_URL: {problem}")
         migrate()
+        agree_on_secret_key()
         greeting = _greeting(address, port)
         connection.close()
 
@@ -56,7 +65,7 @@ class Command(BaseCommand):
                 child.start()
 
         try:
-            run_site(address, port, on_listening=on_listening)
+            run_site(address, port, address_header=address_header, on_listening=on_listening)
         finally:
             for child in children:
                 child.ask_to_stop()
@@ -91,6 +100,8 @@ def _greeting(address: str, port: int) -> str:
         lines.append(f"It listens on {address}, port {port}.")
     elif listening.is_unspecified:
         lines.append(f"Other devices can use this machine's name or address, with port {port}.")
+    if connection.vendor == "postgresql" and not settings.REDIS_URL:
+        lines.append("Set REDIS_URL before you start a second web process on this database.")
     if path := setup_path():
         lines.append(f"Create the administrator with this one-time link: {origin}{path}")
     return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Keeping an installation running: health, metrics, outages, backups and moving it."""
