@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TypedDict
 
 from chat.models import Conversation
@@ -82,9 +83,7 @@ def list_contents(context: Context, summaries: Sequence[Cell]) -> Contents:
         # Only the oldest turns are cut, so a later gap is where some were deleted.
         oldest = context.turns[0].number if context.turns else _EVERY_TURN[1]
         cut_turns = [
-            (before[1], after[0])
-            for before, after in zip(accounted, accounted[1:], strict=False)
-            if after[0] <= oldest
+            (before[1], after[0]) for before, after in pairwise(accounted) if after[0] <= oldest
         ]
     return Contents(
         turns=_merged(_one(turn.number) for turn in context.turns),

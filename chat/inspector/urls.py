@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from chat.inspector import views
 
 app_name = "inspector"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("c/<uuid:conversation_id>/prompt/<int:number>/", views.show_prompt, name="prompt")
+]

@@ -1,0 +1,65 @@
+"""A reply's prompt, arranged for a person to read."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from django.contrib.auth.models import User
+
+from chat.inspector.models import PromptSize
+from chat.inspector.tracing import Contents, Passage, Span
+from chat.models import Conversation
+
+#: In the prompt's order. PostgreSQL doesn't keep the order of JSON keys.
+_PART_NAMES = {
+    "system": "System message",
+    "labels": "Labels and framing",
+    "pins": "Pins",
+    "notes": "Notes",
+    "segments": "Summaries",
+    "turns": "Turns, word for word",
+    "recall": "Recalled passages",
+    "message": "Your message",
+}
+
+
+@dataclass(frozen=True)
+class Part:
+    key: str
+    name: str
+    tokens: int
+    #: Where it begins on the bar, in tokens.
+    start: int
+
+
+@dataclass(frozen=True)
+class Recalled:
+    passage: Passage
+    url: str
+
+
+def list_parts(size: PromptSize) -> list[Part]:
+    keys = [key for key in _PART_NAMES if size.tokens_by_part.get(key)]
+    tokens = [size.tokens_by_part[key] for key in keys]
+    starts = accumulate(tokens, initial=0)
+    return [
+        Part(key, _PART_NAMES[key], count, start)
+        for key, count, start in zip(keys, tokens, starts, strict=False)
+    ]
+
+
+def link_recalled(owner: User, contents: Contents) -> list[Recalled]:
+    histories = {passage["history"] for passage in contents["recalled"]}
+    chats = Conversation.objects.filter(owner=owner, history__in=histories)
+    urls = {chat.history_id: chat.get_absolute_url() for chat in chats}
+    return [
+        Recalled(passage, f"{urls[passage['history']]}?turn={passage['number']}")
+        for passage in contents["recalled"]
+        if passage["history"] in urls
+    ]
+
+
+def name_spans(spans: list[Span]) -> str:
+    """Word runs of turns as people count them, from 1: "1–8, 12"."""
+    return ", ".join(
+        f"{stop:,}" if stop - start == 1 else f"{start + 1:,}–{stop:,}" for start, stop in spans
+    )

@@ -1,0 +1,32 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from chat.conversations.access import current_user, own_conversation
+from chat.inspector import keeping
+from chat.inspector.models import KeptPrompt, PromptSize
+from chat.inspector.report import link_recalled, list_parts, name_spans
+from chat.models import Conversation
+
+
+@require_safe
+@own_conversation
+def show_prompt(request: HttpRequest, conversation: Conversation, number: int) -> HttpResponse:
+    turn = get_object_or_404(conversation.history.turns.defer("messages"), number=number)
+    context = {
+        "conversation": conversation,
+        "turn": turn,
+        "most_prompts": keeping.MOST_PROMPTS,
+        "most_megabytes": keeping.MOST_BYTES // 10**6,
+    }
+    if size := PromptSize.objects.filter(turn=turn).first():
+        parts = list_parts(size)
+        context |= {"size": size, "parts": parts, "tokens": sum(part.tokens for part in parts)}
+    if kept := KeptPrompt.objects.filter(size__turn=turn).first():
+        spans = ("turns", "summaries", "cut_turns", "cut_summaries")
+        context |= {
+            "kept": kept,
+            "recalled": link_recalled(current_user(request), kept.contents),
+            "spans": {name: name_spans(kept.contents[name]) for name in spans},
+        }
+    return render(request, "inspector/page.html", context)
