@@ -13,9 +13,9 @@ from django.db.models import Count, Max, Min
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from memory.grid import Cell, top_level
-from memory.locking import changing
+from memory.locking import changing, changing_scope
 from memory.log import append_turns
-from memory.models import History, Segment, Turn
+from memory.models import History, Scope, Segment, Turn
 from memory.models.segments import in_cells
 from memory.notes.editing import MAX_PINS
 from memory.notes.keeping import MAX_NOTES_A_SEGMENT
@@ -63,6 +63,28 @@ class SavedSegment(BaseModel):
     stale: bool = False
     #: Those that came with the summary, and that nobody has touched.
     notes: Annotated[list[SavedNote], Field(max_length=MAX_NOTES_A_SEGMENT)] = []
+
+
+def add_histories(scope: Scope, drafts: Sequence[tuple[History, Sequence[Turn]]]) -> None:
+    """Save new histories with their first turns, all or none. Summaries are put off.
+
+    The rows come unsaved, the turns with their messages and times set. However many there are, it
+    takes the same few queries.
+    """
+    with changing_scope(scope.pk):
+        scope.refresh_from_db(fields=["next_offset"])
+        for history, turns in drafts:
+            history.scope, history.deferred = scope, True
+            history.next_number = history.turn_count = len(turns)
+            history.tokens = sum(turn.tokens for turn in turns)
+        History.objects.bulk_create(history for history, _ in drafts)
+        for history, turns in drafts:
+            for number, turn in enumerate(turns):
+                turn.scope, turn.history = scope, history
+                turn.number, turn.offset = number, scope.next_offset
+                scope.next_offset += 1
+        Turn.objects.bulk_create(turn for _, turns in drafts for turn in turns)
+        scope.save(update_fields=["next_offset"])
 
 
 def restore_turns(

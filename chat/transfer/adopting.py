@@ -1,6 +1,7 @@
 """Storing a thread from another product, as a new chat or at the end of the one it became."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -8,15 +9,18 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from chat.conversations.starting import open_conversation, title_from
+from chat.conversations.starting import title_from
 from chat.models import Conversation
 from chat.transfer import arrivals
 from chat.transfer.formats.threads import Said, Thread
 from chat.transfer.limits import BadChat
+from chat.transfer.models import Arrival
 from chat.transfer.recognizing import Recognizer
 from chat.transfer.tally import Tally
-from memory.log import append_turns
+from memory.log import append_turns, scope_of
+from memory.models import History, Turn
 from memory.quoting import one_line
+from memory.restoring import add_histories
 from memory.text import clean_text
 from memory.values import Message
 
@@ -24,82 +28,142 @@ TITLE_CHARACTERS = 200
 
 
 class _Turn(NamedTuple):
-    messages: list[Said]
+    said: list[Said]
     at: datetime
+
+    @property
+    def messages(self) -> list[Message]:
+        return [Message(one.role, one.text) for one in self.said]
+
+
+@dataclass
+class _Draft:
+    """The rows of a new chat, not saved yet."""
+
+    conversation: Conversation
+    turns: list[Turn]
+    arrival: Arrival
+    left_out: dict[str, int]
 
 
 class Adopter:
+    """New chats are saved several at a time, so call `flush` after the last."""
+
     def __init__(self, owner: User, pacer: arrivals.Pacer, tally: Tally) -> None:
         self._owner, self._pacer, self._tally = owner, pacer, tally
         self._nameless = arrivals.origin_of(owner, "")
+        self._drafts: list[_Draft] = []
+        self._drafted_turns = self._drafted_characters = 0
 
     @cached_property
     def _recognizer(self) -> Recognizer:
         return Recognizer(self._nameless)
 
-    def adopt(self, thread: Thread) -> Conversation:
-        """Store the messages that no import has brought before, and count them."""
+    def adopt(self, thread: Thread) -> None:
+        """Take the messages that no import has brought before."""
         if not thread.messages:
             raise BadChat("no messages")
+        origin = self._nameless
         if thread.id:
             origin = arrivals.origin_of(self._owner, f"{thread.source} {thread.id}")
-            conversation = arrivals.find_conversation(self._owner, origin)
-        else:
-            origin = self._nameless
-            found = self._recognizer.find(thread)
-            conversation = Conversation.objects.filter(id=found).first() if found else None
+        conversation = self._find(thread, origin)
         known = arrivals.marks_of(conversation, origin) if conversation else set()
+        batches = list(arrivals.batches(_new_turns(thread, known), _characters))
 
-        turns = list(_new_turns(thread, known))
-        is_new = conversation is None
-        for position, batch in enumerate(arrivals.batches(turns, _characters)):
-            with self._pacer.transaction():
-                conversation = self._append(conversation, thread, batch)
-                marks = (arrivals.mark(said.id) for turn in batch for said in turn.messages)
-                arrivals.record(conversation, origin, marks)
-            self._tally.turns += len(batch)
-            if position == 0 and is_new:
-                self._tally.new_chats += 1
-                self._tally.leave_out(thread.left_out)
-            elif position == 0:
-                self._tally.continued_chats += 1
-        self._tally.known_chats += not turns
-
-        assert conversation
+        if conversation:
+            self._tally.history_ids.append(conversation.history_id)
+            for batch in batches:
+                self._append(conversation, origin, thread, batch)
+            self._tally.continued_chats += bool(batches)
+            self._tally.known_chats += not batches
+        else:
+            conversation = self._draft(origin, thread, batches[0])
+            for batch in batches[1:]:
+                self.flush()
+                self._append(conversation, origin, thread, batch)
         if not thread.id:
             self._recognizer.note(thread, conversation.id)
+
+    def flush(self) -> None:
+        if not (drafts := self._drafts):
+            return
+        with self._pacer.transaction():
+            histories = [(draft.conversation.history, draft.turns) for draft in drafts]
+            add_histories(scope_of(self._owner), histories)
+            Conversation.objects.bulk_create(draft.conversation for draft in drafts)
+            Arrival.objects.bulk_create(draft.arrival for draft in drafts)
+        self._tally.new_chats += len(drafts)
+        self._tally.turns += self._drafted_turns
+        for draft in drafts:
+            self._tally.leave_out(draft.left_out)
+            self._tally.history_ids.append(draft.conversation.history_id)
+        self._drafts, self._drafted_turns, self._drafted_characters = [], 0, 0
+
+    def _find(self, thread: Thread, origin: str) -> Conversation | None:
+        if thread.id:
+            if any(draft.arrival.origin == origin for draft in self._drafts):
+                self.flush()
+            return arrivals.find_conversation(origin)
+        if found := self._recognizer.find(thread):
+            self.flush()
+            return Conversation.objects.filter(id=found).first()
+        return None
+
+    def _draft(self, origin: str, thread: Thread, batch: list[_Turn]) -> Conversation:
+        turns = [Turn(occurred_at=turn.at) for turn in batch]
+        for row, turn in zip(turns, batch, strict=True):
+            row.set_messages(turn.messages)
+        title = one_line(clean_text(thread.title))[:TITLE_CHARACTERS]
+        conversation = Conversation(
+            owner=self._owner,
+            title=title or title_from(thread.messages[0].text),
+            title_is_automatic=not title,
+            title_turn=None if title else turns[0],
+            created_at=thread.created_at or batch[0].at,
+            active_at=_active_at(thread, batch),
+            pinned=thread.pinned,
+            archived=thread.archived,
+        )
+        conversation.history = History(
+            kind=History.Kind.CHAT, name=str(conversation.id), title=conversation.title
+        )
+        arrival = Arrival(conversation=conversation, origin=origin, marks=b"".join(_marks(batch)))
+        self._drafts.append(_Draft(conversation, turns, arrival, thread.left_out))
+        self._drafted_turns += len(batch)
+        self._drafted_characters += sum(map(_characters, batch))
+        if (
+            self._drafted_turns >= arrivals.BATCH_ITEMS
+            or self._drafted_characters >= arrivals.BATCH_CHARACTERS
+        ):
+            self.flush()
         return conversation
 
     def _append(
-        self, existing: Conversation | None, thread: Thread, turns: list[_Turn]
-    ) -> Conversation:
-        title = one_line(clean_text(thread.title))[:TITLE_CHARACTERS]
-        conversation = existing or open_conversation(
-            self._owner, title or title_from(thread.messages[0].text), automatic_title=not title
-        )
-        entries = [([Message(s.role, s.text) for s in turn.messages], turn.at) for turn in turns]
-        stored = append_turns(conversation.history, entries, defer=True)
+        self, conversation: Conversation, origin: str, thread: Thread, batch: list[_Turn]
+    ) -> None:
+        active_at = _active_at(thread, batch)
+        staler = Conversation.objects.filter(id=conversation.id, active_at__lt=active_at)
+        with self._pacer.transaction():
+            entries = [(turn.messages, turn.at) for turn in batch]
+            append_turns(conversation.history, entries, defer=True)
+            staler.update(active_at=active_at)
+            arrivals.record(conversation, origin, _marks(batch))
+        self._tally.turns += len(batch)
 
-        row = Conversation.objects.filter(id=conversation.id)
-        newest = max(turn.at for turn in turns)
-        if not any(said.at for turn in turns for said in turn.messages):
-            newest = thread.updated_at or newest
-        newest = min(newest, timezone.now())
-        if existing:
-            row.filter(active_at__lt=newest).update(active_at=newest)
-        else:
-            row.update(
-                created_at=thread.created_at or turns[0].at,
-                active_at=newest,
-                title_turn=None if title else stored[0],
-                pinned=thread.pinned,
-                archived=thread.archived,
-            )
-        return conversation
+
+def _marks(batch: list[_Turn]) -> Iterator[bytes]:
+    return (arrivals.mark(said.id) for turn in batch for said in turn.said)
+
+
+def _active_at(thread: Thread, batch: list[_Turn]) -> datetime:
+    newest = max(turn.at for turn in batch)
+    if not any(said.at for turn in batch for said in turn.said):
+        newest = thread.updated_at or newest
+    return min(newest, timezone.now())
 
 
 def _characters(turn: _Turn) -> int:
-    return sum(len(said.text) for said in turn.messages)
+    return sum(len(said.text) for said in turn.said)
 
 
 def _new_turns(thread: Thread, known: set[bytes]) -> Iterator[_Turn]:

@@ -15,8 +15,8 @@ from chat.transfer.models import Arrival
 Item = TypeVar("Item")
 
 MARK_BYTES = 8
-_BATCH_ITEMS = 200
-_BATCH_CHARACTERS = 400_000
+BATCH_ITEMS = 200
+BATCH_CHARACTERS = 400_000
 
 
 def mark(name: str) -> bytes:
@@ -27,11 +27,10 @@ def origin_of(owner: User, name: str) -> str:
     return blake2b(f"{owner.pk} {name}".encode(), digest_size=16).hexdigest()
 
 
-def find_conversation(owner: User, origin: str) -> Conversation | None:
-    # Sifted here, so that no query planner can choose to walk the owner's chats instead.
-    arrivals = Arrival.objects.filter(origin=origin).select_related("conversation__history")
-    arrival = arrivals.defer("marks").first()
-    return arrival.conversation if arrival and arrival.conversation.owner_id == owner.pk else None
+def find_conversation(origin: str) -> Conversation | None:
+    for id in Arrival.objects.filter(origin=origin).values_list("conversation", flat=True)[:1]:
+        return Conversation.objects.select_related("history").filter(id=id).first()
+    return None
 
 
 def marks_of(conversation: Conversation, origin: str) -> set[bytes]:
@@ -51,7 +50,7 @@ def batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iter
     for item in items:
         batch.append(item)
         characters += characters_of(item)
-        if len(batch) >= _BATCH_ITEMS or characters >= _BATCH_CHARACTERS:
+        if len(batch) >= BATCH_ITEMS or characters >= BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:

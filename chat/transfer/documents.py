@@ -165,7 +165,9 @@ def _events(chunks: Iterable[str]) -> Iterator[_Event]:
         yield from events
         # The lines after the first quote the file.
         cause = str(error).partition("\n")[0].rstrip(".")
-        raise BadFile(f"The file is not valid JSON ({cause}). Download it again.") from None
+        raise BadFile(
+            f"The file is not valid JSON ({cause}). Mend it, or export it again."
+        ) from None
     try:
         parser.close()
     except ijson.JSONError:

@@ -12,7 +12,7 @@ from chat.transfer.adopting import Adopter
 from chat.transfer.archives import ExportFile
 from chat.transfer.arrivals import Pacer
 from chat.transfer.formats import NotAChat, read_document
-from chat.transfer.formats.longthread import Heading, SavedPreferences
+from chat.transfer.formats.longthread import Heading, SavedChat, SavedPreferences
 from chat.transfer.formats.threads import Thread
 from chat.transfer.limits import BadChat, BadFile
 from chat.transfer.restoring import Restoration
@@ -39,13 +39,11 @@ class Importer:
     ) -> None:
         self.tally = Tally()
         self.percent = 0
-        #: Of all the file's chats that are here, new or not.
-        self.history_ids: list[int] = []
         self._owner, self._file, self._on_progress = owner, ExportFile(path), on_progress
         self._pacer = Pacer(lambda: on_progress(self))
         self._adopter = Adopter(owner, self._pacer, self.tally)
         self._heading: Heading | None = None
-        self._strays = 0
+        self._place = self._strays = 0
 
     def run(self) -> None:
         """Import what is new. Raises BadFile if the file can't be read to its end.
@@ -62,20 +60,18 @@ class Importer:
     def _read(self) -> None:
         # The first count loads the vocabulary, which must not happen inside a transaction.
         count_tokens("")
-        for document in self._file.documents():
-            place = self.tally.chats + 1
-            try:
+        try:
+            for document in self._file.documents():
                 self._take(document)
-            except BadChat as reason:
-                self.tally.skip(str(reason), place)
-                self._strays += isinstance(reason, NotAChat)
-            except History.DoesNotExist:
-                self.tally.skip("deleted while it was coming in", place)
-            self.percent = self._file.percent_read
-            self._on_progress(self)
-            if self._strays == self.tally.chats >= _MOST_STRAYS:
-                break
-        if self._strays == self.tally.chats and not self._heading:
+                self.percent = self._file.percent_read
+                self._on_progress(self)
+                if self._strays == self._place >= _MOST_STRAYS:
+                    break
+        except BadFile:
+            self._adopter.flush()
+            raise
+        self._adopter.flush()
+        if self._strays == self._place and not self._heading:
             self.tally.skipped.clear()
             raise BadFile(_NO_EXPORT)
         # Settings come with a first import only: afterwards the ones here are the newer.
@@ -84,18 +80,28 @@ class Importer:
             self._restore_preferences(self._heading.preferences)
 
     def _take(self, document: object) -> None:
-        content = read_document(document)
-        if isinstance(content, Heading):
-            self._heading = content
-            return
-        source = content.source if isinstance(content, Thread) else "Longthread"
+        try:
+            content = read_document(document)
+            if isinstance(content, Heading):
+                self._heading = content
+                return
+            self._store(content)
+        except BadChat as reason:
+            self.tally.skip(str(reason), self._place + 1)
+            self._strays += isinstance(reason, NotAChat)
+        except History.DoesNotExist:
+            self.tally.skip("deleted while it was coming in", self._place + 1)
+        self._place += 1
+
+    def _store(self, chat: Thread | SavedChat) -> None:
+        source = chat.source if isinstance(chat, Thread) else "Longthread"
         if source not in self.tally.sources:
             self.tally.sources.append(source)
-        if isinstance(content, Thread):
-            conversation = self._adopter.adopt(content)
+        if isinstance(chat, Thread):
+            self._adopter.adopt(chat)
         else:
-            conversation = Restoration(self._owner, content, self._pacer, self.tally).run()
-        self.history_ids.append(conversation.history_id)
+            conversation = Restoration(self._owner, chat, self._pacer, self.tally).run()
+            self.tally.history_ids.append(conversation.history_id)
 
     def _restore_preferences(self, saved: SavedPreferences) -> None:
         preferences, _ = Preferences.objects.get_or_create(user=self._owner)

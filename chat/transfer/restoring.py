@@ -43,7 +43,7 @@ class Restoration:
         self._counted = False
 
     def run(self) -> Conversation:
-        found = arrivals.find_conversation(self._owner, self._origin)
+        found = arrivals.find_conversation(self._origin)
         found = found or Conversation.objects.filter(id=self._saved.id, owner=self._owner).first()
         self._conversation = found or self._create()
         self._history = self._conversation.history

@@ -1,7 +1,9 @@
 """The counts of an import, and their wording for the page and the terminal."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.template.defaultfilters import pluralize
 
@@ -27,6 +29,12 @@ class Tally:
     skipped_places: dict[str, list[int]] = field(default_factory=dict)
     #: By reason: the parts of the chats that came in which are not kept.
     left_out: dict[str, int] = field(default_factory=dict)
+    #: Of all the file's chats that are here, new or not.
+    history_ids: list[int] = field(default_factory=list)
+
+    def counts(self) -> dict[str, Any]:
+        """Return a copy that can be stored as JSON, and given back as keywords."""
+        return deepcopy({name: one for name, one in vars(self).items() if name != "history_ids"})
 
     @property
     def chats(self) -> int:
@@ -61,7 +69,7 @@ class Tally:
             lines.append(f"Skipped {counted(self.known_chats, 'chat')}: already here.")
         for reason, count in sorted(self.skipped.items()):
             places = [*map(str, self.skipped_places.get(reason, []))]
-            where = ", ".join(places + ["…"] * (count > len(places)))
+            where = ", ".join(places + ["and others"] * (count > len(places)))
             lines.append(f"Skipped {counted(count, 'chat')}: {reason} (no. {where} in the file).")
         lines += [
             f"Left out {counted(count, 'item')}: {reason}."

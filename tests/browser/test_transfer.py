@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from pathlib import Path
 
 import psutil
@@ -12,6 +13,7 @@ from tests.support.processes import wait_until
 from tests.transfer.exports import chatgpt, numbered, zipped
 
 PAGE = "/accounts/transfer/"
+CHATS = 4_000
 
 
 def uploads_on(site):
@@ -24,9 +26,9 @@ def choose(page, path):
 
 @pytest.fixture
 def running_import(person, page, site, tmp_path):
-    """An import of 400 chats, whose process is returned once some have come in."""
+    """An import of many chats, whose process is returned once some have come in."""
     path = tmp_path / "conversations.json"
-    path.write_text(json.dumps([chatgpt(["Hi", "Hello"], str(id)) for id in range(400)]))
+    path.write_text(json.dumps([chatgpt(["Hi", "Hello"], str(id)) for id in range(CHATS)]))
     choose(person.open(page, PAGE), path)
     wait_until(lambda: "Garden" in person.get("/"))
     (process,) = psutil.Process(site.server.pid).children()
@@ -72,8 +74,10 @@ def test_wrong_files_are_refused_with_the_cause(person, page, site, tmp_path):
 def test_killed_import_can_be_run_again(running_import, person, page):
     running_import.kill()
     page.get_by_role("button", name="Run again").click()
-    expect(page.locator("[data-state=done]")).to_contain_text("already here")
-    assert len(json.loads(person.get(f"{PAGE}export/"))["chats"]) == 400
+    done = page.locator("[data-state=done]")
+    expect(done).to_contain_text("already here", timeout=120_000)
+    counts = re.findall(r"(?:Imported|Skipped) ([\d,]+) chats", done.inner_text())
+    assert sum(int(count.replace(",", "")) for count in counts) == CHATS
 
 
 def test_cancelled_import_ends_and_its_file_is_gone(running_import, page, site):

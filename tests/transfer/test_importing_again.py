@@ -4,7 +4,7 @@ from chat.models import Conversation, Reply
 from chat.transfer.models import Arrival
 from memory.forgetting import delete_history, delete_turns, replace_turn
 from memory.log import append_turn
-from memory.models import Turn
+from memory.models import History, Turn
 from tests.support.memory_fixtures import exchange
 from tests.transfer.exports import chatgpt, chats_of, claude, node, numbered, open_webui, plain
 
@@ -78,6 +78,16 @@ def test_two_people_each_get_their_own_copy(bring, owner, stranger, shape):
     bring([shape(["Hi"])])
     bring([shape(["Hi"])], stranger)
     assert chats_of(owner) == chats_of(stranger) == [[["Hi"]]]
+
+
+def test_imported_chats_keep_the_log_in_order(bring, owner):
+    bring([chatgpt(numbered(turns), str(turns)) for turns in (2, 3, 230, 1)])
+    append_turn(Conversation.objects.earliest("history").history, exchange("Next"))
+    assert sorted(Turn.objects.values_list("offset", flat=True)) == list(range(237))
+    for history in History.objects.all():
+        turns = history.turns.order_by("offset")
+        assert [turn.number for turn in turns] == list(range(history.next_number))
+        assert (history.turn_count, history.tokens) == (len(turns), sum(t.tokens for t in turns))
 
 
 def test_retry_made_in_the_other_product_is_added_after_what_is_here(bring, owner):

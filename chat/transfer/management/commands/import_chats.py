@@ -53,7 +53,7 @@ class Command(BaseCommand):
             if importer.tally.chats:
                 self.stdout.write("\n".join([importer.tally.headline(), *importer.tally.details()]))
         now = summarize == "now" if summarize else summaries_are_free()
-        self._settle_summaries(owner, importer.history_ids, now=now)
+        self._settle_summaries(owner, importer.tally.history_ids, now=now)
         if problem:
             raise CommandError(problem)
         if not importer.tally.chats:

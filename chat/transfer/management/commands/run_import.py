@@ -2,7 +2,6 @@ import logging
 import os
 import threading
 from contextlib import suppress
-from copy import deepcopy
 from typing import Any
 from uuid import UUID
 
@@ -50,10 +49,10 @@ class Command(BaseCommand):
         self._stopping.set()
         reporter.join()
         if summaries_are_free() and self._row.exists():
-            resume_deferred(scope_of(job.owner), importer.history_ids)
+            resume_deferred(scope_of(job.owner), importer.tally.history_ids)
         if state != State.INTERRUPTED:
             uploads.remove(job.id)
-        self._row.update(counts=vars(importer.tally))
+        self._row.update(counts=importer.tally.counts())
         self._row.filter(state=State.RUNNING).update(state=state, problem=problem)
 
     def _run(self, importer: Importer) -> tuple[State, str]:
@@ -66,14 +65,14 @@ class Command(BaseCommand):
         except Exception as error:
             # Only the kind of error: its text may quote a conversation.
             kind = type(error).__name__
-            logger.error("An import broke off at chat %d: %s.", importer.tally.chats + 1, kind)
+            logger.error("An import broke off after %d chats: %s.", importer.tally.chats, kind)
             return State.INTERRUPTED, f"The server met an error ({kind})."
         return State.DONE, ""
 
     def _note_progress(self, importer: Importer) -> None:
         if self._stopping.is_set():
             raise _Stopped
-        self._progress = {"percent": importer.percent, "counts": deepcopy(vars(importer.tally))}
+        self._progress = {"percent": importer.percent, "counts": importer.tally.counts()}
 
     def _keep_reporting(self, job: Import) -> None:
         running = self._row.filter(state=State.RUNNING)
