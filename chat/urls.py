@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("chat.preferences.urls")),
     path("", include("chat.search.urls")),
     path("", include("chat.sidebar.urls")),
+    path("", include("chat.transfer.urls")),
     path("accounts/", include("chat.accounts.urls")),
     path("admin/", admin.site.urls),
     path("v1/", include("memory.api.urls")),

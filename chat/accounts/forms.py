@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, UserCreationForm
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -54,4 +55,26 @@ class PasswordForm(PasswordChangeForm):
         throttle.count_guess(self.request, username)
         password = super().clean_old_password()
         throttle.refund_guess(self.request, username)
+        return password
+
+
+class ConfirmingForm(forms.Form):
+    """Asks for the signed-in person's password before something that can't be undone."""
+
+    password = forms.CharField(
+        label="Your password",
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, *args: Any, request: HttpRequest, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.request = request
+
+    def clean_password(self) -> str:
+        user, password = self.request.user, str(self.cleaned_data["password"])
+        throttle.count_guess(self.request, user.get_username())
+        if not user.check_password(password):
+            raise forms.ValidationError("That isn’t your password. Try again.")
+        throttle.refund_guess(self.request, user.get_username())
         return password

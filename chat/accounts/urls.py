@@ -10,6 +10,7 @@ urlpatterns = [
     path("setup/<str:token>/", views.set_up, name="setup"),
     path("settings/", views.appearance, name="settings"),
     path("settings/password/", views.PasswordView.as_view(), name="password_change"),
+    path("settings/delete/", views.delete_own_account, name="delete_account"),
     path("settings/tokens/", tokens.manage_tokens, name="tokens"),
     path("settings/tokens/<int:pk>/revoke/", tokens.revoke_token, name="revoke_token"),
 ]

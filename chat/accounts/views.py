@@ -2,7 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import login, logout
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView, PasswordChangeView
@@ -12,8 +12,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
-from chat.accounts import setup
-from chat.accounts.forms import NewAccountForm, PasswordForm, SignInForm
+from chat.accounts import deleting, setup
+from chat.accounts.forms import ConfirmingForm, NewAccountForm, PasswordForm, SignInForm
+from chat.conversations.access import current_user
 
 
 class SignInView(LoginView):
@@ -76,3 +77,24 @@ class PasswordView(PasswordChangeView):
     def form_valid(self, form: PasswordChangeForm) -> HttpResponse:
         messages.success(self.request, "Password changed. Your other devices are signed out.")
         return super().form_valid(form)
+
+
+@sensitive_post_parameters()
+@login_required
+def delete_own_account(request: HttpRequest) -> HttpResponse:
+    user = current_user(request)
+    form = ConfirmingForm(request.POST if request.method == "POST" else None, request=request)
+    if form.is_valid() and deleting.delete_account(user):
+        logout(request)
+        messages.success(request, "Your account has been deleted.")
+        response = redirect("login")
+        # Unsent drafts are kept in the browser.
+        response["Clear-Site-Data"] = '"storage"'
+        return response
+    context = {
+        "form": form,
+        "chat_count": user.conversations.count(),
+        "is_last_administrator": deleting.is_last_administrator(user),
+        "is_needed": deleting.is_needed(user),
+    }
+    return render(request, "accounts/settings/delete.html", context)

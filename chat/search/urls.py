@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from chat.search import views
 
 app_name = "search"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("search/", views.show_results, name="results")]

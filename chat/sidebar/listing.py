@@ -1,25 +1,69 @@
+"""Pages of a person's chats, each found from the last chat of the page before."""
+
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from chat.models import Conversation
 
 PAGE_CHATS = 50
 
 
+class Place(NamedTuple):
+    """Where a chat stands in the sidebar. The greatest is at the top."""
+
+    pinned: bool
+    active_at: datetime
+    id: UUID
+
+    @classmethod
+    def of(cls, chat: Conversation) -> "Place":
+        return cls(chat.pinned, chat.active_at, chat.id)
+
+    @classmethod
+    def parse(cls, text: str) -> "Place":
+        """Read what `str` wrote. Raises ValueError for anything else."""
+        pinned, active_at, chat_id = text.split("_")
+        at = datetime.fromisoformat(active_at).replace(tzinfo=UTC)
+        return cls(pinned == "1", at, UUID(chat_id))
+
+    def __str__(self) -> str:
+        """These sort as the places do, which is how the page puts a row where it belongs."""
+        at = self.active_at.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
+        return f"{self.pinned:d}_{at}Z_{self.id}"
+
+
 @dataclass(frozen=True)
 class ChatPage:
     conversations: list[Conversation]
-    has_more: bool
+    #: What to ask for the next page after, if there is one.
+    last: Place | None
 
 
-def recent_chats(owner: User, after: tuple[datetime, UUID] | None = None) -> ChatPage:
-    """Return a page of the sidebar, following the chat with the `active_at` and id in `after`."""
-    chats = Conversation.objects.filter(owner=owner).order_by("-active_at", "-id")
+def listed_chats(owner: User, after: Place | None = None) -> ChatPage:
+    """Return a page of the sidebar: pinned chats, then the others, each most recent first."""
+    chats = Conversation.objects.filter(owner=owner, archived=False)
+    found = []
+    if after is None or after.pinned:
+        found, after = _following(chats.filter(pinned=True), after), None
+    return _page(found + _following(chats.filter(pinned=False), after))
+
+
+def archived_chats(owner: User, after: Place | None = None) -> ChatPage:
+    return _page(_following(Conversation.objects.filter(owner=owner, archived=True), after))
+
+
+def _following(chats: QuerySet[Conversation], after: Place | None) -> list[Conversation]:
     if after:
-        active_at, last_id = after
-        chats = chats.filter(active_at__lte=active_at).exclude(active_at=active_at, id__gte=last_id)
-    found = list(chats[: PAGE_CHATS + 1])
-    return ChatPage(found[:PAGE_CHATS], has_more=len(found) > PAGE_CHATS)
+        chats = chats.filter(active_at__lte=after.active_at)
+        chats = chats.exclude(active_at=after.active_at, id__gte=after.id)
+    return list(chats.order_by("-active_at", "-id")[: PAGE_CHATS + 1])
+
+
+def _page(found: list[Conversation]) -> ChatPage:
+    shown = found[:PAGE_CHATS]
+    return ChatPage(shown, Place.of(shown[-1]) if len(found) > PAGE_CHATS else None)

@@ -1,9 +1,21 @@
-from django.urls import path
+from django.urls import include, path
 
-from chat.sidebar import views
+from chat.sidebar import filing, views
 
 app_name = "sidebar"
+
+_conversation = [
+    path("row/", views.show_row, name="row"),
+    path("rename/", views.rename_chat, name="rename"),
+    path("pin/", views.file_chat, {"change": filing.pin}, name="pin"),
+    path("unpin/", views.file_chat, {"change": filing.unpin}, name="unpin"),
+    path("archive/", views.file_chat, {"change": filing.archive}, name="archive"),
+    path("restore/", views.restore_chat, name="restore"),
+    path("delete/", views.delete_chat, name="delete"),
+]
+
 urlpatterns = [
     path("c/", views.list_chats, name="chats"),
-    path("c/<uuid:conversation_id>/delete/", views.delete_chat, name="delete"),
+    path("c/archived/", views.list_archived, name="archived"),
+    path("c/<uuid:conversation_id>/", include(_conversation)),
 ]

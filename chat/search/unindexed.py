@@ -1,0 +1,74 @@
+"""Searching what the worker hasn't indexed yet, by reading it and matching as the index would."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate
+
+from django.contrib.auth.models import User
+
+from chat.models import Exchange
+from chat.search.snippets import Piece, snippet
+from memory.models import History, Turn
+from memory.recall.words import all_terms, function_terms, word_terms
+from memory.values import Message, Role
+
+# Together these keep the reading to a fraction of a second, behind an import of any size.
+MOST_TURNS = 200
+_MOST_TOKENS = 40_000
+_MOST_EXCHANGES = 20
+
+
+@dataclass(frozen=True)
+class Match:
+    history_id: int
+    turn_number: int | None
+    at: datetime
+    role: Role
+    snippet: list[Piece]
+
+
+def search_unindexed(owner: User, query: str) -> tuple[list[Match], int]:
+    """Return the matches among the newest such turns, and how many more were left unread."""
+    keys = {term.key for term in list(word_terms(query)) or function_terms(query)}
+    if not keys:
+        return [], 0
+    matches: list[Match] = []
+    # Read before the turns, so that one which is logged in between is never missed.
+    exchanges = Exchange.objects.filter(conversation__owner=owner).select_related("conversation")
+    for one in exchanges.order_by("-id")[:_MOST_EXCHANGES]:
+        said = [Message("user", one.message), Message("assistant", one.text)]
+        matches += _match(keys, said, one.conversation.history_id, None, one.sent_at)
+
+    waiting = Turn.objects.filter(scope__user=owner, indexed=False, history__kind=History.Kind.CHAT)
+    sizes = dict(waiting.order_by("-offset").values_list("pk", "tokens")[:MOST_TURNS])
+    tokens_before = accumulate(sizes.values(), initial=0)
+    ids = [pk for pk, before in zip(sizes, tokens_before, strict=False) if before < _MOST_TOKENS]
+    for turn in Turn.objects.filter(pk__in=ids).order_by("-occurred_at", "-offset"):
+        messages = turn.record().messages
+        matches += _match(keys, messages, turn.history_id, turn.number, turn.occurred_at)
+    unread = (
+        waiting.exclude(pk__in=ids).count()
+        if len(ids) < len(sizes) or len(ids) == MOST_TURNS
+        else 0
+    )
+    return matches, unread + exchanges[_MOST_EXCHANGES:].count()
+
+
+def _match(
+    keys: set[int], messages: Sequence[Message], history_id: int, number: int | None, at: datetime
+) -> Iterator[Match]:
+    found = [
+        [
+            term
+            for term in (*all_terms(one.content), *function_terms(one.content))
+            if term.key in keys
+        ]
+        for one in messages
+    ]
+    held = [{term.key for term in terms} for terms in found]
+    if set().union(*held) == keys:
+        best = held.index(max(held, key=len))
+        message, spans = messages[best], [(term.start, term.end) for term in found[best]]
+        text = snippet(message.content, spans)
+        yield Match(history_id, number, message.occurred_at or at, message.role, text)

@@ -1,0 +1,137 @@
+// Rename, pin, archive and delete, from the header's menu or from the one that all rows share.
+import { post } from "./requests.js";
+import { copyState, currentChat, refresh, remove, rowOf, titleIn } from "./sidebar_rows.js";
+
+const MARGIN_PX = 8;
+const NEWS = {
+  archive: "Archived. You will find it under Archived chats, in your account’s menu.",
+  restore: "The chat is back in your sidebar.",
+};
+
+const sidebar = document.getElementById("sidebar");
+const menu = document.getElementById("row-menu");
+let menuRow = null;
+
+function toast(text, level = "success") {
+  const line = document.createElement("p");
+  line.className = `toast toast--${level}`;
+  line.textContent = text;
+  document.getElementById("toasts").replaceChildren(line);
+}
+
+function openMenu(button) {
+  const wasOpen = menu.matches(":popover-open") && menuRow.contains(button);
+  menu.hidePopover();
+  if (wasOpen) return;
+  menuRow = button.closest("[data-chat]");
+  copyState(menuRow, menu);
+  menu.ariaLabel = titleIn(menuRow);
+  button.focus();
+  menu.showPopover({ source: button });
+  const { left, top, bottom } = button.getBoundingClientRect();
+  const fitsBelow = bottom + menu.offsetHeight + MARGIN_PX < innerHeight;
+  menu.style.top = `${fitsBelow ? bottom : Math.max(MARGIN_PX, top - menu.offsetHeight)}px`;
+  menu.style.left = `${Math.min(left, innerWidth - menu.offsetWidth - MARGIN_PX)}px`;
+  menu.querySelector("button").focus();
+}
+
+// Shows the dialog until it is cancelled or `send` succeeds, and then calls `afterwards`.
+function ask(dialog, send, afterwards) {
+  const form = dialog.querySelector("form");
+  const problem = form.querySelector("[role=alert]");
+  const opener = document.activeElement;
+  // A dialog shuts the phone's drawer.
+  const inDrawer = sidebar.matches(":popover-open");
+  const close = () => {
+    dialog.close();
+    if (inDrawer) sidebar.showPopover();
+    opener.focus();
+  };
+  dialog.oncancel = form.querySelector("[data-cancel]").onclick = close;
+  // A closed dialog keeps no title, which may be erased later.
+  dialog.onclose = () => {
+    if (dialog.open) return;
+    form.reset();
+    dialog.querySelector("bdi")?.replaceChildren();
+  };
+  form.onsubmit = async (event) => {
+    if (!send) return;
+    event.preventDefault();
+    try {
+      await send();
+    } catch (error) {
+      problem.textContent = error.message;
+      return;
+    }
+    close();
+    afterwards();
+  };
+  problem.textContent = "";
+  dialog.showModal();
+}
+
+function rename(chat, title) {
+  const dialog = document.getElementById("rename-chat");
+  const box = dialog.querySelector("[name=title]");
+  box.value = title;
+  ask(dialog, () => post(`${chat}rename/`, { title: box.value }), () => refresh(chat).catch(complain));
+  box.select();
+}
+
+function confirmDeleting(chat, title) {
+  const dialog = document.getElementById("delete-chat");
+  const url = (dialog.querySelector("form").action = `${chat}delete/`);
+  // Deleting the open chat leaves its page, so the form goes as any form does.
+  const leaves = chat === currentChat();
+  dialog.querySelector(".button--danger").toggleAttribute("data-leaves", leaves);
+  dialog.querySelector("bdi").textContent = title;
+  ask(dialog, leaves ? null : () => post(url), () => remove(rowOf(chat)));
+}
+
+async function file(chat, action) {
+  await post(`${chat}${action}/`);
+  await refresh(chat);
+  if (NEWS[action]) toast(NEWS[action]);
+}
+
+function complain(error) {
+  toast(error.message, "error");
+}
+
+function act(button) {
+  const subject = menu.contains(button) ? menuRow : button.closest("[data-chat]");
+  const headerMenu = button.closest("details");
+  (headerMenu?.querySelector("summary") ?? menuRow.querySelector("button")).focus();
+  headerMenu?.removeAttribute("open");
+  menu.hidePopover();
+  const { chat } = subject.dataset;
+  const action = button.dataset.chatAction;
+  if (action === "rename") rename(chat, titleIn(subject));
+  else if (action === "delete") confirmDeleting(chat, titleIn(subject));
+  else file(chat, action).catch(complain);
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[popovertarget=row-menu], [data-chat-action]");
+  if (!button) return;
+  event.preventDefault();
+  if (button.dataset.chatAction) act(button);
+  else openMenu(button);
+});
+
+menu.addEventListener("beforetoggle", ({ newState }) => {
+  menuRow.toggleAttribute("data-menu-open", newState === "open");
+  if (newState === "closed") menu.ariaLabel = null;
+});
+
+menu.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const items = [...menu.children].filter((item) => item.offsetParent);
+  items.at((items.indexOf(event.target) + step) % items.length).focus();
+});
+
+document.addEventListener("focusin", ({ target }) => {
+  if (menuRow && !menu.contains(target) && !menuRow.contains(target)) menu.hidePopover();
+});
