@@ -12,7 +12,6 @@ from django.utils import timezone
 from chat.conversations.starting import open_conversation
 from chat.demo.models import Playback
 from chat.demo.script import TITLE, read_script
-from chat.inspector.keeping import full_tokens
 from chat.models import Conversation, Exchange
 from chat.replies.prompt import build_reply_prompt
 from chat.sockets import news
@@ -115,7 +114,7 @@ def _measure(conversation: Conversation) -> Point:
     prompt = build_reply_prompt(conversation, "", budget_tokens(conversation.model))
     return Point(
         prompt_tokens=prompt.tokens,
-        full_tokens=full_tokens(conversation.history.tokens, prompt),
+        full_tokens=conversation.history.tokens,
         behind=behind,
         cut=prompt.context.truncated,
     )

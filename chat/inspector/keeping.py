@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.tracing import list_contents, trace_origins
-from chat.models import Conversation
+from chat.models import Conversation, Exchange
 from memory.context import Prompt
 from memory.grid import Cell, cell_of
 from memory.models import History, Scope, Turn
@@ -28,20 +28,25 @@ class Basis:
 
 
 def note_basis(conversation: Conversation) -> Basis:
-    """Call just before building a prompt."""
+    """Call just before building the prompt for the conversation's running reply."""
     history = History.objects.filter(pk=conversation.history_id)
     erasures, tokens = history.values_list("scope__erasures", "tokens").get()
-    return Basis(erasures, tokens, tuple(map(cell_of, read_tiling(conversation.history).segments)))
+    # A reply that is being regenerated is no part of its own history.
+    running = conversation.exchanges.filter(state=Exchange.State.RUNNING)
+    replaced = running.values_list("replaces__number", "replaces__tokens").first()
+    number, replaced_tokens = replaced or (None, None)
+    summaries = tuple(map(cell_of, read_tiling(conversation.history, number).segments))
+    return Basis(erasures, tokens - (replaced_tokens or 0), summaries)
 
 
-def full_tokens(history_tokens: int, prompt: Prompt) -> int:
+def _full_tokens(history_tokens: int, prompt: Prompt) -> int:
     """Return the size of the same prompt with the whole history in place of memory."""
     return history_tokens + prompt.tokens_by_part["system"] + prompt.tokens_by_part["message"]
 
 
 def saved_tokens(basis: Basis, prompt: Prompt) -> int:
     """Return how much smaller the prompt is than one with the whole history, or 0."""
-    return max(full_tokens(basis.history_tokens, prompt) - prompt.tokens, 0)
+    return max(_full_tokens(basis.history_tokens, prompt) - prompt.tokens, 0)
 
 
 def keep_prompt(
@@ -62,7 +67,7 @@ def keep_prompt(
         turn=turn,
         tokens_by_part=prompt.tokens_by_part,
         budget_tokens=prompt.budget_tokens,
-        full_tokens=full_tokens(basis.history_tokens, prompt),
+        full_tokens=_full_tokens(basis.history_tokens, prompt),
         erased=erasures - basis.erasures > own_erasures or drew_on_itself,
     )
     if size.erased:

@@ -74,7 +74,6 @@ async function run() {
       await post(stage.dataset.stepUrl, { played });
       await redraw();
       showError("");
-      document.dispatchEvent(new Event("panel:refresh"));
       if (progress().played === played) await sleep(HELD_MS);
       else {
         stepping = false;

@@ -1,0 +1,96 @@
+import html
+import re
+
+from chat.conversations.starting import open_conversation
+from chat.inspector import keeping
+from chat.inspector.models import KeptPrompt
+from memory.log import append_turn
+from memory.tokens import count_tokens
+from tests.support.fake_provider import Answer
+from tests.support.memory_fixtures import exchange, fill, work
+
+
+def test_messages_are_shown_exactly_as_the_provider_got_them(
+    conversation, ask, provider, owner_client, inspect
+):
+    ask(conversation, "First")
+    provider.responder = lambda body: Answer(["Noted."], usage=(1234, 2))
+    turn = ask(conversation, "\n<script>alert(1)</script>  &amp;\n")
+    page = owner_client.get(f"{conversation.get_absolute_url()}prompt/1/").text
+
+    shown = [html.unescape(text) for text in re.findall(r"(?s)<pre[^>]*>\n(.*?)</pre>", page)]
+    assert shown == [message["content"] for message in provider.requests[-1].messages]
+    assert len(shown) == 3
+    assert "<script>alert" not in page
+    assert "count</dt> <dd>1,234 " in inspect(conversation, turn)
+
+
+def test_full_size_is_the_history_with_the_system_message_and_the_new_one(
+    conversation, ask, provider
+):
+    history_tokens = sum(turn.tokens for turn in fill(conversation.history, 30))
+    turn = ask(conversation, "Hello")
+    system = provider.requests[-1].messages[0]["content"]
+    assert turn.prompt_size.full_tokens == history_tokens + count_tokens(system) + 1
+
+
+def test_recalled_passage_links_to_its_turn_in_its_chat(owner, conversation, ask, inspect):
+    other = open_conversation(owner, "Travel")
+    fill(other.history, 3)
+    append_turn(other.history, exchange("My locker code is ZQ-7731."))
+    work()
+    page = inspect(conversation, ask(conversation, "What is my locker code?"))
+    assert f'href="{other.get_absolute_url()}?turn=3">Turn 4 of “<bdi>Travel' in page
+
+
+def test_turns_left_out_are_named(conversation, ask, inspect, provider, settings):
+    settings.LONGTHREAD_CONTEXT_TOKENS = 600
+    fill(conversation.history, 60)
+    page = inspect(conversation, ask(conversation, "Hello"))
+    oldest = int(re.search(r"\[Turn (\d+)", provider.requests[-1].messages[1]["content"])[1])
+    assert f"Turns 1–{oldest - 1} were left out" in page
+    assert f"Turns {oldest}–60" in page
+
+
+def test_summaries_left_out_and_a_shortened_turn_are_named(
+    conversation, ask, inspect, settings, summarizer
+):
+    settings.LONGTHREAD_CONTEXT_TOKENS = 600
+    fill(conversation.history, 23)
+    append_turn(conversation.history, exchange("word " * 2000))
+    work()
+    conversation.history.segments.filter(index=0).update(summary="long " * 500)
+    page = inspect(conversation, ask(conversation, "Hello"))
+    assert "Summaries of turns 1–8 were left out" in page
+    assert "Turns 17–23 were left out" in page
+    assert "Turn 24 was shortened" in page
+
+
+def test_oldest_prompts_go_when_there_are_too_many(
+    conversation, stranger, ask, inspect, monkeypatch
+):
+    monkeypatch.setattr(keeping, "MOST_PROMPTS", 2)
+    theirs = ask(open_conversation(stranger, "Theirs"), "Hello")
+    first, *newest = [ask(conversation, "Hello") for _ in range(3)]
+    assert {kept.size.turn for kept in KeptPrompt.objects.all()} == {theirs, *newest}
+    assert "no longer kept" in inspect(conversation, first)
+    assert "Tokens by part" in inspect(conversation, first)
+
+
+def test_oldest_prompts_go_when_they_take_too_many_bytes(conversation, ask, monkeypatch):
+    monkeypatch.setattr(keeping, "MOST_BYTES", 10_000)
+    turns = [ask(conversation, "word " * 200) for _ in range(5)]
+    kept = KeptPrompt.objects.order_by("id")
+    assert sum(len(str(one.messages)) for one in kept) <= 10_000
+    assert kept.last().size.turn == turns[-1]
+
+
+def test_imported_turn_says_that_it_has_no_prompt(conversation, inspect):
+    assert "No prompt was recorded" in inspect(conversation, fill(conversation.history, 1)[0])
+
+
+def test_stranger_and_missing_turn_get_404(conversation, ask, client, owner, stranger):
+    ask(conversation, "Hello")
+    for user, number in [(stranger, 0), (owner, 1), (owner, 10**30)]:
+        client.force_login(user)
+        assert client.get(f"{conversation.get_absolute_url()}prompt/{number}/").status_code == 404
