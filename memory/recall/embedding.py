@@ -87,7 +87,7 @@ class _Model:
 
     def _open(self, weights: Path) -> None:
         try:
-            # Only now, because the runtime is some 50 MiB that an idle process can do without.
+            # Only now, because the model takes some 75 MiB that an idle process can do without.
             from memory.recall.encoder import Encoder
 
             encoder = Encoder(weights, self._folder / _TOKENIZER)

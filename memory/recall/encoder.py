@@ -20,6 +20,8 @@ class Encoder:
         # Requests already run side by side, and an arena would keep its peak for good.
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
+        # A second, rearranged copy of the weights would save little time and cost 9 MiB.
+        options.add_session_config_entry("session.disable_prepacking", "1")
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._input_names = [each.name for each in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
