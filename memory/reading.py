@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from memory.grid import Cell, tile
-from memory.models import History
+from memory.models import History, Turn
 from memory.models.segments import in_cells
 from memory.values import SegmentRecord, Sources, TurnRecord
 
@@ -21,16 +22,23 @@ class Tiling:
     segments: list[SegmentRecord]
     #: The turn numbers before the window that no segment covers.
     gaps: list[range]
+    #: If set, the history is read as it stood before the turn with this number.
+    before_number: int | None = None
 
 
-def window_start(history: History) -> int:
+def _turns_before(history: History, number: int | None) -> QuerySet[Turn]:
+    return history.turns.all() if number is None else history.turns.filter(number__lt=number)
+
+
+def window_start(history: History, before_number: int | None = None) -> int:
     """Return the number of the window's oldest turn, or 0 while the window isn't full."""
     keep = settings.LONGTHREAD_KEEP_TURNS
-    numbers = history.turns.order_by("-number").values_list("number", flat=True)
+    newest_first = _turns_before(history, before_number).order_by("-number")
+    numbers = newest_first.values_list("number", flat=True)
     return next(iter(numbers[keep - 1 : keep]), 0)
 
 
-def read_tiling(history: History) -> Tiling:
+def read_tiling(history: History, before_number: int | None = None) -> Tiling:
     """Read only the segments that a context would use: a query a level, in a whole tree."""
 
     def find(level: int, indexes: range) -> list[SegmentRecord]:
@@ -39,13 +47,13 @@ def read_tiling(history: History) -> Tiling:
         )
         return [segment.record() for segment in found.order_by("index")]
 
-    start = window_start(history)
-    return Tiling(start, *tile(start, find))
+    start = window_start(history, before_number)
+    return Tiling(start, *tile(start, find), before_number)
 
 
 def read_window(history: History, tiling: Tiling) -> list[TurnRecord]:
-    turns = history.turns.filter(number__gte=tiling.window_start).order_by("number")
-    return [turn.record() for turn in turns]
+    turns = _turns_before(history, tiling.before_number).filter(number__gte=tiling.window_start)
+    return [turn.record() for turn in turns.order_by("number")]
 
 
 def read_uncovered(history: History, tiling: Tiling) -> Iterator[TurnRecord]:

@@ -3,9 +3,11 @@ import uuid
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from chat.replies.prompt import check_message_size
 from memory.context import MessageTooLarge
+from memory.provider import ProviderError, list_models
 from memory.text import clean_text
 
 
@@ -16,13 +18,6 @@ class _MessageField(forms.Field):
         visible = any(not c.isspace() and unicodedata.category(c) not in ("Cc", "Cf") for c in text)
         return text if visible else ""
 
-    def validate(self, value: str) -> None:
-        super().validate(value)
-        try:
-            check_message_size(value)
-        except MessageTooLarge as error:
-            raise forms.ValidationError(str(error)) from error
-
 
 class MessageForm(forms.Form):
     message = _MessageField(error_messages={"required": "Write a message first."})
@@ -32,8 +27,40 @@ class MessageForm(forms.Form):
         error_messages={"invalid": "This form is damaged. Reload the page and send it again."},
     )
 
+    def __init__(self, data: QueryDict, *, owner_id: int, model: str) -> None:
+        super().__init__(data)
+        self._owner_id, self._model = owner_id, model
+
+    def clean_message(self) -> str:
+        message: str = self.cleaned_data["message"]
+        try:
+            check_message_size(self._owner_id, self._model, message)
+        except MessageTooLarge as error:
+            raise forms.ValidationError(str(error)) from error
+        return message
+
     def clean_key(self) -> str:
         return self.cleaned_data["key"] or new_key()
+
+
+class ModelForm(forms.Form):
+    """One of the provider's models, or none for the server's own choice."""
+
+    model = forms.CharField(required=False, strip=False)
+
+    def clean_model(self) -> str:
+        model: str = self.cleaned_data["model"]
+        try:
+            offered = not model or model in list_models()
+        except ProviderError as error:
+            raise forms.ValidationError(str(error)) from error
+        if not offered:
+            raise forms.ValidationError("The provider no longer offers that model. Choose another.")
+        return model
+
+
+def first_error(form: forms.Form) -> str:
+    return str(next(iter(form.errors.values()))[0])
 
 
 def new_key() -> str:

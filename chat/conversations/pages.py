@@ -1,16 +1,19 @@
 """The views that read: the chat page and its parts."""
 
+import json
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.conf import settings
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_safe
 
 from chat.conversations import paging
-from chat.conversations.access import own_conversation, signed_in
+from chat.conversations.access import current_user, own_conversation, signed_in
 from chat.conversations.forms import new_key
 from chat.embedded.status import read_status
 from chat.models import Conversation
@@ -22,6 +25,8 @@ _LARGEST_NUMBER = 2**31 - 1
 class _Place(forms.Form):
     turn = forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
     before = forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
+    #: With `after`: the oldest turn that the page shows, to learn what has been erased since.
+    first = forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
     after = forms.IntegerField(required=False, min_value=0, max_value=_LARGEST_NUMBER)
 
 
@@ -29,11 +34,18 @@ def render_chat_page(
     request: HttpRequest, conversation: Conversation | None, *, status: int = 200, **extra: Any
 ) -> HttpResponse:
     """Draw the whole page: at the chat's end, unless `extra` gives another `page` of turns."""
+    user = current_user(request)
+    model = conversation.model if conversation else ""
     context = {
         "conversation": conversation,
+        "model": model,
+        "default_model": settings.LONGTHREAD_MODEL,
+        "can_pick_model": not settings.LONGTHREAD_EMBEDDED,
+        # Not the id alone, which another installation at the same address gives to someone else.
+        "draft_owner": salted_hmac("drafts", str(user.pk)).hexdigest()[:16],
         "model_status": read_status(),
         "key": new_key(),
-        "budget_tokens": budget_tokens(),
+        "budget_tokens": budget_tokens(model),
         "largest_bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         **extra,
     }
@@ -64,14 +76,34 @@ def list_turns(request: HttpRequest, conversation: Conversation) -> HttpResponse
     place = _Place(request.GET)
     if not place.is_valid():
         raise BadRequest("`before` and `after` must be turn numbers.")
+    rows = None
     if (before := place.cleaned_data["before"]) is not None:
         page = paging.turns_before(conversation, before)
     elif (after := place.cleaned_data["after"]) is not None:
         page = paging.turns_after(conversation, after)
+        if (first := place.cleaned_data["first"]) is not None:
+            rows = json.dumps(paging.rows_among(conversation, range(first, after + 1)))
     else:
         page = paging.latest_turns(conversation)
-    context = {"conversation": conversation, "page": page, "model_status": read_status()}
+    context = {
+        "conversation": conversation,
+        "page": page,
+        "rows": rows,
+        "model_status": read_status(),
+    }
     return render(request, "chat/_thread.html", context)
+
+
+@require_safe
+@signed_in
+def list_deleted(request: HttpRequest) -> HttpResponse:
+    """Say which of the chats that a browser holds drafts for are gone."""
+    try:
+        asked = set(map(UUID, request.GET.getlist("id")))
+    except ValueError as error:
+        raise BadRequest("Each `id` must be a chat's.") from error
+    present = Conversation.objects.filter(owner=current_user(request), id__in=asked)
+    return JsonResponse({"ids": list(asked - set(present.values_list("id", flat=True)))})
 
 
 @require_safe

@@ -9,6 +9,8 @@ from memory.models import Turn
 from memory.reading import window_start
 
 PAGE_TURNS = 20
+#: Several times what a page holds.
+_MOST_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,12 @@ def turns_around(conversation: Conversation, number: int) -> TurnPage:
     return _page(conversation, [*list(before)[::-1], *after], exchanges)
 
 
+def rows_among(conversation: Conversation, numbers: range) -> dict[int, int]:
+    """Return the row of each turn that is left among `numbers`. A replaced turn has a new row."""
+    newest_first = conversation.history.turns.among(numbers).order_by("-number")
+    return dict(newest_first.values_list("number", "pk")[:_MOST_ROWS])
+
+
 def _read_exchanges(conversation: Conversation) -> list[Exchange]:
     # Read before the turns: one that is logged in between is then seen twice, and never missed.
     return list(conversation.exchanges.all())
@@ -61,11 +69,13 @@ def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchang
     log = conversation.history.turns
     has_newer = bool(turns) and log.filter(number__gt=turns[-1].number).exists()
     logged = {turn.reply.key for turn in turns if hasattr(turn, "reply")}
+    rows = {turn.pk for turn in turns}
+    pending = [one for one in exchanges if one.key not in logged or one.replaces_id in rows]
     start = window_start(conversation.history)
     return TurnPage(
         turns=turns,
         has_older=bool(turns) and log.filter(number__lt=turns[0].number).exists(),
         has_newer=has_newer,
-        exchanges=[] if has_newer else [one for one in exchanges if one.key not in logged],
+        exchanges=[] if has_newer else pending,
         window_start=start if log.filter(number__lt=start).exists() else None,
     )

@@ -1,23 +1,29 @@
 """Making a conversation."""
 
-import textwrap
 import uuid
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from chat.conversations.titles import title_from
 from chat.models import Conversation
 from chat.replies import exchanges
 from memory.log import open_history
 from memory.models import History
 
-_TITLE_CHARACTERS = 60
+__all__ = ["open_conversation", "start_conversation", "title_from"]
+
 _KEY_NAMESPACE = UUID("6f1d0c52-8f0b-4a4e-9a53-1b7c2f9de410")
 
 
 def open_conversation(
-    owner: User, title: str, *, conversation_id: UUID | None = None, automatic_title: bool = False
+    owner: User,
+    title: str,
+    *,
+    conversation_id: UUID | None = None,
+    automatic_title: bool = False,
+    model: str = "",
 ) -> Conversation:
     """Return the conversation with this id, making it and its history if there is none."""
     conversation_id = conversation_id or uuid.uuid4()
@@ -25,12 +31,17 @@ def open_conversation(
     conversation, _ = Conversation.objects.get_or_create(
         id=conversation_id,
         owner=owner,
-        defaults={"history": history, "title": title, "title_is_automatic": automatic_title},
+        defaults={
+            "history": history,
+            "title": title,
+            "title_is_automatic": automatic_title,
+            "model": model,
+        },
     )
     return conversation
 
 
-def start_conversation(owner: User, key: str, message: str) -> Conversation:
+def start_conversation(owner: User, key: str, message: str, *, model: str = "") -> Conversation:
     """Begin a chat with its first message. The same `key` gives the same chat."""
     with transaction.atomic():
         conversation = open_conversation(
@@ -38,13 +49,7 @@ def start_conversation(owner: User, key: str, message: str) -> Conversation:
             title_from(message),
             conversation_id=uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}"),
             automatic_title=True,
+            model=model,
         )
         exchanges.send(conversation, key, message)
     return conversation
-
-
-def title_from(message: str) -> str:
-    words = " ".join(message.lstrip()[: 10 * _TITLE_CHARACTERS].split())
-    if len(words) <= _TITLE_CHARACTERS:
-        return words
-    return textwrap.wrap(words, _TITLE_CHARACTERS - 1)[0] + "…"

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from chat.conversations import actions, pages
+from chat.conversations import actions, pages, picking, revisions
 
 app_name = "chat"
 
@@ -10,11 +10,18 @@ _conversation = [
     path("send/", actions.send_message, name="send"),
     path("stop/<slug:key>/", actions.stop_reply, name="stop"),
     path("retry/<slug:key>/", actions.retry_reply, name="retry"),
+    path("discard/<slug:key>/", actions.discard_message, name="discard"),
+    path("turns/<int:row>/delete/", revisions.delete_turn, name="delete_turn"),
+    path("turns/<int:row>/edit/<int:ordinal>/", revisions.edit_message, name="edit"),
+    path("turns/<int:row>/regenerate/", revisions.regenerate_reply, name="regenerate"),
+    path("model/", picking.choose_model, name="choose_model"),
 ]
 
 urlpatterns = [
     path("", pages.new_chat, name="new"),
     path("c/start/", actions.start_chat, name="start"),
+    path("c/deleted/", pages.list_deleted, name="deleted"),
     path("c/<uuid:conversation_id>/", include(_conversation)),
+    path("models/", picking.show_models, name="models"),
     path("model-status/", pages.show_model_status, name="model_status"),
 ]

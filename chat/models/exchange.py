@@ -7,7 +7,7 @@ from chat.models.conversation import Conversation
 class Exchange(models.Model):
     """A message that is not in the log yet, with as much of its reply as has been saved.
 
-    The row is deleted in the transaction that appends its turn.
+    The row is deleted in the transaction that logs its turn.
     """
 
     class State(models.TextChoices):
@@ -24,6 +24,10 @@ class Exchange(models.Model):
     key = models.SlugField(max_length=64, db_index=False)
     message = models.TextField()
     sent_at = models.DateTimeField(default=timezone.now)
+    #: Set for a regeneration: the turn whose reply this one takes the place of, once it has text.
+    replaces = models.ForeignKey(
+        "memory.Turn", models.CASCADE, null=True, blank=True, related_name="+"
+    )
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     text = models.TextField(blank=True)

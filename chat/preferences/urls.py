@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from chat.preferences import views
 
 app_name = "preferences"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("accounts/preferences/", views.edit_preferences, name="edit")]

@@ -4,15 +4,18 @@ import asyncio
 import logging
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 
 from chat.embedded.status import read_status
+from chat.inspector.keeping import saved_tokens
 from chat.models import Exchange, Reply
 from chat.replies import claims
 from chat.replies.draft import Draft
-from chat.replies.prompt import build_reply_prompt
+from chat.replies.prompt import SentPrompt, prepare_prompt
 from chat.replies.threads import in_thread
 from chat.sockets import news
 from memory.context import MessageTooLarge
+from memory.models import DailyUsage, Turn
 from memory.provider import Finished, ProviderError, stream_reply
 from memory.text import clean_text
 from memory.values import PromptMessage
@@ -45,6 +48,7 @@ class Attempt:
         self._draft = Draft()
         self._has_news = asyncio.Event()
         self._handing_back = False
+        self._sent: SentPrompt | None = None
         self._asking = asyncio.create_task(self._ask())
 
     @property
@@ -66,8 +70,8 @@ class Attempt:
         self._draft.rewind()
         self._has_news.set()
 
-    async def run(self) -> None:
-        """Return once the outcome is in the database."""
+    async def run(self) -> Turn | None:
+        """Return once the outcome is in the database, with the turn if one was logged."""
         showing = asyncio.create_task(self._show())
         try:
             await news.tell_tabs(self.exchange.conversation_id, "changed")
@@ -75,12 +79,18 @@ class Attempt:
         finally:
             self._asking.cancel()
             showing.cancel()
-        await in_thread(self._store)
+        turn = await in_thread(self._store)
         await news.tell_tabs(self.exchange.conversation_id, "changed")
+        if turn and self._sent:
+            saved = saved_tokens(self._sent.basis, self._sent.prompt)
+            await in_thread(DailyUsage.add, saved_tokens=saved)
+        return turn
 
     async def _ask(self) -> Finished:
         finished = None
-        async for event in stream_reply(self._make_messages):
+        async for event in stream_reply(
+            self._make_messages, model=self.exchange.conversation.model
+        ):
             if isinstance(event, Finished):
                 finished = event
                 continue
@@ -89,13 +99,13 @@ class Attempt:
             self._draft.add(event.text, event.reasoning)
             self._has_news.set()
         assert finished is not None
+        assert self._sent is not None
+        self._sent = replace(self._sent, messages=finished.messages)
         return finished
 
     async def _make_messages(self, budget_tokens: int) -> list[PromptMessage]:
-        prompt = await in_thread(
-            build_reply_prompt, self.exchange.conversation, self.exchange.message, budget_tokens
-        )
-        return list(prompt.messages)
+        self._sent = await in_thread(prepare_prompt, self.exchange, budget_tokens)
+        return self._sent.messages
 
     async def _show(self) -> None:
         claim = str(self.exchange.claim)
@@ -105,19 +115,21 @@ class Attempt:
                 await news.tell_tabs(self.exchange.conversation_id, "draft", claim=claim, **update)
             await asyncio.sleep(self._pause_seconds())
 
-    def _store(self) -> None:
+    def _store(self) -> Turn | None:
         text, reasoning = self.progress
         if self._asking.cancelled():
             if self._handing_back:
                 claims.hand_back(self.exchange, text, reasoning)
             else:
-                claims.finish_stopped(self.exchange, text, reasoning)
+                return claims.finish_stopped(self.exchange, text, reasoning, self._sent)
         elif error := self._asking.exception():
             claims.fail(self.exchange, text, reasoning, _explain(error))
         elif not text.strip():
             claims.fail(self.exchange, "", reasoning, _ONLY_REASONING if reasoning else _EMPTY)
         else:
-            claims.finish(self.exchange, text, _describe(self._asking.result(), reasoning))
+            reply = _describe(self._asking.result(), reasoning)
+            return claims.finish(self.exchange, text, reply, self._sent)
+        return None
 
 
 def _explain(error: BaseException) -> str:

@@ -13,10 +13,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from chat.models import Conversation, Exchange, Reply
+from chat.replies.prompt import SentPrompt
+from chat.replies.recording import move_to_log
 from chat.sockets import news
 from memory.locking import changing
-from memory.log import append_turn
-from memory.values import Message
+from memory.models import Turn
 
 State = Exchange.State
 
@@ -42,13 +43,17 @@ def claim_next(conversation_id: UUID) -> Exchange | None:
     if conversation is None:
         return None
     with changing(conversation.history):
-        exchange = conversation.exchanges.filter(state=State.WAITING).first()
+        waiting = conversation.exchanges.filter(state=State.WAITING)
+        exchange = waiting.select_related("replaces").first()
         if exchange is None or conversation.exchanges.filter(state=State.RUNNING).exists():
             return None
-        # The person has moved on from these, so they are logged without a reply.
-        for passed in conversation.exchanges.filter(id__lt=exchange.id):
+        # The person has moved on from these. A regeneration leaves the old reply, and any other
+        # is logged without one.
+        earlier = conversation.exchanges.filter(id__lt=exchange.id)
+        earlier.exclude(replaces=None).delete()
+        for passed in earlier:
             ending = Reply.Ending.FAILED if passed.state == State.FAILED else Reply.Ending.STOPPED
-            _move_to_log(passed, "", Reply(ending=ending, notice=passed.error))
+            move_to_log(passed, "", Reply(ending=ending, notice=passed.error))
         exchange.state = State.RUNNING
         exchange.claim = uuid.uuid4()
         exchange.lease_until = _lease_end()
@@ -71,19 +76,22 @@ def renew(progress: Mapping[Exchange, tuple[str, str]]) -> set[UUID | None]:
     return ended
 
 
-def finish(exchange: Exchange, text: str, reply: Reply) -> None:
-    """Append the exchange to the log, with `text` as its reply and `reply` as the facts of it."""
+def finish(
+    exchange: Exchange, text: str, reply: Reply, sent: SentPrompt | None = None
+) -> Turn | None:
+    """Log the exchange, with `text` as its reply. Return its turn, unless the claim was lost."""
     with changing(exchange.conversation.history):
-        if _held(exchange).exists():
-            _move_to_log(exchange, text, reply)
+        return move_to_log(exchange, text, reply, sent) if _held(exchange).exists() else None
 
 
-def finish_stopped(exchange: Exchange, text: str, reasoning: str) -> None:
+def finish_stopped(
+    exchange: Exchange, text: str, reasoning: str, sent: SentPrompt | None = None
+) -> Turn | None:
     """Keep what has arrived. With nothing to keep, the message stays, to be retried."""
     if text.strip():
-        finish(exchange, text, Reply(ending=Reply.Ending.STOPPED, reasoning=reasoning))
-    else:
-        _set_aside(exchange, state=State.STOPPED, text="", reasoning=reasoning)
+        return finish(exchange, text, Reply(ending=Reply.Ending.STOPPED, reasoning=reasoning), sent)
+    _set_aside(exchange, state=State.STOPPED, text="", reasoning=reasoning)
+    return None
 
 
 def fail(exchange: Exchange, text: str, reasoning: str, error: str) -> None:
@@ -124,18 +132,3 @@ def _held(exchange: Exchange) -> QuerySet[Exchange]:
 def _set_aside(exchange: Exchange, **fields: object) -> None:
     with changing(exchange.conversation.history):
         _held(exchange).update(claim=None, lease_until=None, **fields)
-
-
-def _move_to_log(exchange: Exchange, text: str, reply: Reply) -> None:
-    conversation = exchange.conversation
-    messages = [Message("user", exchange.message)]
-    if text:
-        messages.append(Message("assistant", text))
-    reply.turn = append_turn(conversation.history, messages, occurred_at=exchange.sent_at)
-    reply.key = exchange.key
-    reply.save()
-    Exchange.objects.filter(id=exchange.id).delete()
-    if reply.turn.number == 0:
-        Conversation.objects.filter(id=conversation.id, title_is_automatic=True).update(
-            title_turn=reply.turn
-        )

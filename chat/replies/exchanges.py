@@ -1,10 +1,13 @@
-"""What a person does to an exchange: send, stop and retry."""
+"""What a person does to an exchange: send, stop, retry and discard."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from chat.conversations import titles
 from chat.models import Conversation, Exchange, Reply
 from chat.sockets import news
 from memory.locking import changing
+from memory.scrubbing import request_scrub
 
 State = Exchange.State
 
@@ -18,7 +21,7 @@ class TooManyWaiting(Exception):
 def send(conversation: Conversation, key: str, message: str) -> None:
     """Store `message` to be answered in its turn. A `key` seen before changes nothing."""
     with changing(conversation.history):
-        if conversation.exchanges.filter(key=key).exists() or _is_logged(conversation, key):
+        if is_known(conversation, key):
             return
         if conversation.exchanges.filter(state=State.WAITING).count() >= MOST_WAITING:
             raise TooManyWaiting(
@@ -26,8 +29,13 @@ def send(conversation: Conversation, key: str, message: str) -> None:
                 "Send this one when some have been answered."
             )
         conversation.exchanges.create(key=key, message=message)
+        titles.follow_first_message(conversation.history)
         Conversation.objects.filter(id=conversation.id).update(active_at=timezone.now())
         news.tell_tabs_on_commit(conversation.id, "changed")
+
+
+def is_known(conversation: Conversation, key: str) -> bool:
+    return conversation.exchanges.filter(key=key).exists() or _is_logged(conversation, key)
 
 
 def _is_logged(conversation: Conversation, key: str) -> bool:
@@ -42,8 +50,7 @@ def stop(conversation: Conversation, key: str) -> None:
         exchange = conversation.exchanges.filter(key=key)
         exchange.filter(state=State.WAITING).update(state=State.STOPPED, text="", reasoning="")
         if exchange.filter(state=State.RUNNING).update(stop_requested=True):
-            event = {"type": "stop", "conversation": str(conversation.id), "key": key}
-            news.publish_on_commit(news.RUNNERS_GROUP, event)
+            _hang_up(exchange.get())
         news.tell_tabs_on_commit(conversation.id, "changed")
 
 
@@ -54,3 +61,28 @@ def retry(conversation: Conversation, key: str) -> None:
             state=State.WAITING, text="", reasoning="", error="", crashes=0, stop_requested=False
         )
         news.tell_tabs_on_commit(conversation.id, "changed")
+
+
+def discard(conversation: Conversation, key: str) -> bool:
+    """Erase a message that is not in the log. Return False if it has got there meanwhile."""
+    with changing(conversation.history):
+        if not drop(conversation.exchanges.filter(key=key)):
+            return not _is_logged(conversation, key)
+        titles.follow_first_message(conversation.history)
+        news.tell_tabs_on_commit(conversation.id, "changed")
+        return True
+
+
+def drop(exchanges: QuerySet[Exchange]) -> bool:
+    """Delete these, and close any request to the model. Return whether there were any."""
+    for running in exchanges.filter(state=State.RUNNING):
+        _hang_up(running)
+    deleted, _ = exchanges.delete()
+    if deleted:
+        request_scrub()
+    return bool(deleted)
+
+
+def _hang_up(exchange: Exchange) -> None:
+    event = {"conversation": str(exchange.conversation_id), "claim": str(exchange.claim)}
+    news.publish_on_commit(news.RUNNERS_GROUP, {"type": "stop", **event})

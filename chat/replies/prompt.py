@@ -1,23 +1,49 @@
 """What the model is told."""
 
+from dataclasses import dataclass
+
+from django.conf import settings
 from django.utils import timezone
 
-from chat.models import Conversation
+from chat.inspector.keeping import Basis, note_basis
+from chat.models import Conversation, Exchange, Preferences
 from memory.context import MEMORY_RULES, Prompt, build_prompt, check_size
 from memory.provider import budget_tokens
+from memory.tokens import first_tokens
+from memory.values import PromptMessage
 
 SYSTEM_MESSAGE = f"You are a helpful assistant. Answer clearly and truthfully. {MEMORY_RULES}"
 
-
-def check_message_size(message: str) -> None:
-    """Raise `MessageTooLarge` if no prompt could hold `message`."""
-    check_size(SYSTEM_MESSAGE, message, budget_tokens())
+_MOST_INSTRUCTION_TOKENS = 2_000
+_INSTRUCTIONS_SHARE = 1 / 4
 
 
-def build_reply_prompt(conversation: Conversation, message: str, budget: int) -> Prompt:
+@dataclass(frozen=True)
+class SentPrompt:
+    basis: Basis
+    prompt: Prompt
+    #: As the provider got them, which may have had two joined or a role changed.
+    messages: list[PromptMessage]
+
+
+def instructions_limit_tokens(budget: int | None = None) -> int:
+    """Return how much of a prompt personal instructions may take: by default, of the largest."""
+    share = int((budget or settings.LONGTHREAD_CONTEXT_TOKENS) * _INSTRUCTIONS_SHARE)
+    return min(share, _MOST_INSTRUCTION_TOKENS)
+
+
+def check_message_size(owner_id: int, model: str, message: str) -> None:
+    """Raise `MessageTooLarge` if no prompt for this person and model could hold `message`."""
+    budget = budget_tokens(model)
+    check_size(_system_message(owner_id, budget), message, budget)
+
+
+def build_reply_prompt(
+    conversation: Conversation, message: str, budget: int, *, before_number: int | None = None
+) -> Prompt:
     return build_prompt(
         conversation.history,
-        system=SYSTEM_MESSAGE,
+        system=_system_message(conversation.owner_id, budget),
         message=message,
         identifiers={
             "user": conversation.owner.get_username(),
@@ -25,4 +51,24 @@ def build_reply_prompt(conversation: Conversation, message: str, budget: int) ->
             "today": timezone.localdate().isoformat(),
         },
         budget_tokens=budget,
+        before_number=before_number,
     )
+
+
+def prepare_prompt(exchange: Exchange, budget: int) -> SentPrompt:
+    """Return the exchange's prompt. A regeneration's holds nothing of the turn that it replaces."""
+    basis = note_basis(exchange.conversation)
+    before_number = exchange.replaces.number if exchange.replaces else None
+    prompt = build_reply_prompt(
+        exchange.conversation, exchange.message, budget, before_number=before_number
+    )
+    return SentPrompt(basis, prompt, list(prompt.messages))
+
+
+def _system_message(owner_id: int, budget: int) -> str:
+    preferences = Preferences.objects.filter(user=owner_id).first()
+    if not (preferences and preferences.instructions):
+        return SYSTEM_MESSAGE
+    # A model with a small context gets their beginning, so that a message still fits.
+    instructions = first_tokens(preferences.instructions, instructions_limit_tokens(budget))
+    return f"{SYSTEM_MESSAGE}\n\nThe user's standing instructions:\n{instructions}"

@@ -6,17 +6,18 @@ from collections.abc import Awaitable, Callable
 from uuid import UUID
 
 from chat.embedded.status import read_status
-from chat.replies import claims
+from chat.replies import claims, naming
 from chat.replies.attempt import Attempt, log_failure
-from chat.replies.threads import in_thread
+from chat.replies.threads import in_own_thread, in_thread
 from chat.sockets import news
-from memory.models import History
+from memory.models import History, Turn
 
 _ROUND_SECONDS = 1
 _CLOSE_SECONDS = 5
 #: One reply is redrawn at most this often, and all of them together at most that often.
 _REDRAWS_PER_SECOND = 20
 _ALL_REDRAWS_PER_SECOND = 250
+_TITLES_AT_ONCE = 2
 
 
 def _model_is_loading() -> bool:
@@ -35,6 +36,7 @@ class Runner:
         self._answering: dict[UUID, asyncio.Task[None]] = {}
         self._woken: set[UUID] = set()
         self._attempts: dict[UUID, Attempt] = {}
+        self._to_name: asyncio.Queue[Turn] = asyncio.Queue()
         self._chores = [
             # A fresh context, or the tasks would be tied to the request that started them.
             asyncio.create_task(_repeat(chore, pause), context=contextvars.Context())
@@ -43,6 +45,7 @@ class Runner:
                 (self._stay_in_group, 5 * _ROUND_SECONDS),
                 (self._renew_leases, _ROUND_SECONDS),
                 (self._pick_up_work, _ROUND_SECONDS),
+                *[(self._name_chat, 0)] * _TITLES_AT_ONCE,
             ]
         ]
 
@@ -76,8 +79,10 @@ class Runner:
                     self._attempts[conversation_id] = attempt
                     if self.closed:
                         attempt.hand_back()
-                    await attempt.run()
+                    turn = await attempt.run()
                     del self._attempts[conversation_id]
+                    if turn and await in_thread(naming.deserves_title, turn):
+                        self._to_name.put_nowait(turn)
                     self._woken.add(conversation_id)
         except History.DoesNotExist:
             pass  # The chat was deleted, and its reply with it.
@@ -109,8 +114,11 @@ class Runner:
             return
         if event["type"] == "replay":
             attempt.replay()
-        elif event.get("key") in (None, attempt.exchange.key):
+        elif event.get("claim") in (None, str(attempt.exchange.claim)):
             attempt.stop()
+
+    async def _name_chat(self) -> None:
+        await in_own_thread(naming.name_chat, await self._to_name.get())
 
     async def _renew_leases(self) -> None:
         if attempts := list(self._attempts.values()):

@@ -1,4 +1,4 @@
-"""Closing sockets as soon as their right to listen ends."""
+"""Telling sockets at once that their right to listen has ended, or that turns were erased."""
 
 from typing import Any
 
@@ -11,6 +11,8 @@ from django.http import HttpRequest
 from chat.models import Conversation
 from chat.sockets import news
 from chat.sockets.access import session_digest
+from memory.models import History
+from memory.signals import erasing
 
 
 @receiver(user_logged_out)
@@ -31,3 +33,9 @@ def _user_changed(instance: Any, created: bool, **_: Any) -> None:
 def _conversation_deleted(instance: Conversation, **_: Any) -> None:
     news.publish_on_commit(news.conversation_group(instance.id), {"type": "check.access"})
     news.publish_on_commit(news.RUNNERS_GROUP, {"type": "stop", "conversation": str(instance.id)})
+
+
+@receiver(erasing)
+def _turns_erased(history: History, turns: object, **_: Any) -> None:
+    if turns is not None and (chat := Conversation.objects.filter(history=history).first()):
+        news.tell_tabs_on_commit(chat.id, "changed")

@@ -25,25 +25,39 @@ def read_context(history: History, max_characters: int, *, question: str | None 
 
 
 def assemble_context(
-    history: History, question: str, room: int, cost: Cost, recall_room: int
+    history: History,
+    question: str,
+    room: int,
+    cost: Cost,
+    recall_room: int,
+    *,
+    before_number: int | None = None,
 ) -> Context:
-    """Return the context for a new message, at a total cost of at most `room`."""
-    tiling = read_tiling(history)
+    """Return the context for a new message, at a total cost of at most `room`.
+
+    With `before_number`, it holds nothing of that turn or of later ones.
+    """
+    tiling = read_tiling(history, before_number)
     window = read_window(history, tiling)
+    pins = [
+        pin
+        for pin in pins_for(history)
+        if before_number is None or pin.turn_number is None or pin.turn_number < before_number
+    ]
     material = Material(
         tiling.segments,
         window,
         read_uncovered(history, tiling),
-        pins=pins_for(history),
+        pins=pins,
         notes=notes_for(history, question, before_number=window[-1].number + 1 if window else 0),
     )
 
-    def find_passages(before_number: int, left: int) -> list[RecalledPassage]:
+    def find_passages(oldest_present: int, left: int) -> list[RecalledPassage]:
         return recall(
             history,
             question,
             previous=window[-1] if window else None,
-            before_number=before_number,
+            before_number=oldest_present,
             room=min(left, recall_room),
             cost=cost,
         )

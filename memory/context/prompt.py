@@ -55,10 +55,12 @@ def build_prompt(
     message: str,
     budget_tokens: int,
     identifiers: Mapping[str, str] | None = None,
+    before_number: int | None = None,
 ) -> Prompt:
     """Return the prompt for a new message, within `budget_tokens`. Calls no model.
 
-    `identifiers` come from the application's own state, never from the conversation.
+    `identifiers` come from the application's own state, never from the conversation. With
+    `before_number`, memory holds nothing of that turn or of later ones, as a regeneration needs.
     """
     check_size(system, message, budget_tokens)
     system_tokens, message_tokens = count_tokens(system), count_tokens(message)
@@ -70,7 +72,9 @@ def build_prompt(
     def cost(piece: Piece) -> int:
         return count_tokens(wording.block(piece))
 
-    context = assemble_context(history, message, room, cost, shares.RECALL_TOKENS)
+    context = assemble_context(
+        history, message, room, cost, shares.RECALL_TOKENS, before_number=before_number
+    )
     blocks = "".join(map(wording.block, context.pieces))
     messages: list[PromptMessage] = [{"role": "system", "content": system}]
     if blocks:

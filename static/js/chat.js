@@ -1,12 +1,15 @@
 // The chat page: joins the composer, the thread and the socket.
+import { ask, tryOrAsk } from "./asking.js";
 import { Composer } from "./composer.js";
 import { Draft } from "./draft.js";
 import "./menus.js";
 import { fetchDocument, post } from "./requests.js";
 import { Socket } from "./socket.js";
 import { Thread } from "./thread.js";
+import { forgetAllUnsent, forgetDeletedChats } from "./unsent.js";
 
 const composer = new Composer(document.querySelector("[data-composer]"), afterSending);
+const { signOutUrl } = document.querySelector("[data-composer]").dataset;
 let thread = null;
 
 function follow() {
@@ -54,18 +57,35 @@ async function afterSending(url) {
   thread.goToLatest();
 }
 
+// The button that was pressed is about to go, so the keyboard needs another place.
+function afterRevising(sent) {
+  if (!sent) {
+    document.getElementById("conversation").focus({ preventScroll: true });
+    return thread.catchUp();
+  }
+  composer.act(() => thread.goToLatest());
+}
+
 document.addEventListener("submit", async (event) => {
   // Signing out or deleting the chat closes its socket, which must not divert this tab as well.
   if (event.submitter?.matches("[data-leaves]")) document.dispatchEvent(new Event("chat:gone"));
+  if (event.target.getAttribute("action") === signOutUrl) forgetAllUnsent();
   if (!event.target.matches("[data-action]")) return;
   event.preventDefault();
-  await composer.act(() => post(event.target.action));
+  await composer.act(() => post(event.submitter?.getAttribute("formaction") ?? event.target.action));
   thread.catchUp();
 });
 
 document.addEventListener("click", ({ target }) => {
   const idea = target.closest("[data-idea]")?.dataset.idea;
   if (idea) composer.suggest(idea);
+  const { asks, tries } = target.closest("[data-asks], [data-tries]")?.dataset ?? {};
+  if (asks) composer.report(() => ask(asks, afterRevising));
+  if (tries) composer.report(() => tryOrAsk(tries, afterRevising));
 });
 
+// Another chat is deleted through a dialog, without leaving this page.
+document.addEventListener("close", forgetDeletedChats, { capture: true });
+
 follow();
+forgetDeletedChats();

@@ -1,5 +1,7 @@
 // The message box. Text leaves it on Enter, and returns to it if the server doesn't take it.
+import { chosenModel } from "./picker.js";
 import { post } from "./requests.js";
+import { keepUnsent, readUnsent } from "./unsent.js";
 
 const COMPOSING_KEY_CODE = 229;
 
@@ -34,14 +36,15 @@ export class Composer {
       event.preventDefault();
       form.requestSubmit();
     });
-    this.#box.addEventListener("input", () => this.#fit());
+    this.#box.addEventListener("input", () => this.#changed());
     this.#stopButton.addEventListener("click", () => this.act(() => post(this.#stopUrl)));
-    this.#fit();
+    this.#write(this.#box.value || readUnsent());
     this.#focus();
   }
 
   sendTo(url) {
     this.#form.action = url;
+    keepUnsent(this.#box.value);
   }
 
   offerStop(url) {
@@ -57,6 +60,10 @@ export class Composer {
   // For buttons that vanish once pressed: keeps the keyboard's place, and shows any failure.
   async act(action) {
     this.#focus();
+    await this.report(action);
+  }
+
+  async report(action) {
     try {
       await action();
       this.#refuse("");
@@ -81,7 +88,7 @@ export class Composer {
     let answer;
     try {
       this.#checkBytes({ key, message });
-      answer = await post(this.#form.action, { key, message });
+      answer = await post(this.#form.action, { key, message, model: chosenModel() });
     } catch (error) {
       this.#unconfirmed = { key, message };
       this.#write([message, this.#box.value].filter(Boolean).join("\n\n"));
@@ -110,10 +117,11 @@ export class Composer {
 
   #write(text) {
     this.#box.value = text;
-    this.#fit();
+    this.#changed();
   }
 
-  #fit() {
+  #changed() {
+    keepUnsent(this.#box.value);
     if (CSS.supports("field-sizing", "content")) return;
     this.#box.style.height = "auto";
     this.#box.style.height = `${this.#box.scrollHeight}px`;

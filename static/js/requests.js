@@ -23,12 +23,17 @@ async function request(url, options) {
   if (response.ok) return response;
   if (response.status === 413) throw new Error("This message is larger than the server accepts.");
   const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.error ?? `The server answered with error ${response.status}. Try again.`);
+  const reason = answer.error ?? `The server answered with error ${response.status}. Try again.`;
+  throw Object.assign(new Error(reason), { unconfirmed: answer.unconfirmed });
 }
 
 export async function fetchDocument(url) {
   const response = await request(url);
   return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+export async function fetchJson(url) {
+  return (await request(url)).json();
 }
 
 export async function post(url, fields = {}) {

@@ -1,5 +1,6 @@
 // The turns on the page: a run of at most MOST_TURNS, extended from either end as it is read.
 import { announce } from "./announce.js";
+import { localize } from "./moments.js";
 import { fetchDocument, Gone } from "./requests.js";
 import { Scroll } from "./scroll.js";
 
@@ -34,16 +35,19 @@ export class Thread {
       main.focus();
       this.goToLatest();
     });
+    this.#dress();
     this.#open();
     this.#watchEnds(main);
     afterDrawing();
   }
 
-  // Draws whatever the database has beyond the last turn, unless the reader is far from there.
+  // Drops erased turns, and draws what lies beyond the last one unless the reader is far from there.
   catchUp() {
     this.#enqueue("catch up", async () => {
       const fresh = await this.#fetchNewer();
-      if (this.#reachesEnd) this.#append(fresh);
+      await this.#revise(fresh);
+      if (fresh.dataset.rows && !turnsIn(this.#root).length) await this.#showLatest();
+      else if (this.#reachesEnd) this.#append(fresh);
     });
   }
 
@@ -52,13 +56,40 @@ export class Thread {
       this.#scroll.toEnd();
       return this.catchUp();
     }
-    this.#enqueue("latest", async () => {
-      const fresh = await this.#fetch("");
-      this.#turns.replaceChildren();
-      this.#append(fresh);
-      this.#scroll.toEnd();
-      history.replaceState(null, "", location.pathname);
-    });
+    this.#enqueue("latest", () => this.#showLatest());
+  }
+
+  async #showLatest() {
+    const fresh = await this.#fetch("");
+    this.#turns.replaceChildren();
+    this.#append(fresh);
+    this.#scroll.toEnd();
+    history.replaceState(null, "", location.pathname);
+  }
+
+  // Brings the turns shown into line with the rows that the database has for them now.
+  async #revise(fresh) {
+    if (!fresh.dataset.rows) return;
+    const rows = JSON.parse(fresh.dataset.rows);
+    const shown = turnsIn(this.#root);
+    const stale = shown.filter(({ dataset }) => rows[dataset.number] !== +dataset.row);
+    if (!stale.length) return;
+    const successors = new Map();
+    for (const turn of stale.filter(({ dataset }) => dataset.number in rows)) {
+      const page = await this.#fetch(`?before=${+turn.dataset.number + 1}`);
+      successors.set(turn, page.querySelector(`#${turn.id}`));
+    }
+    const redraw = () => {
+      for (const turn of stale) {
+        const successor = successors.get(turn);
+        if (successor) turn.replaceWith(successor);
+        else turn.remove();
+      }
+      this.#exchanges.querySelector(`[data-replaces="${stale.at(-1).dataset.row}"]`)?.remove();
+    };
+    this.#draw(fresh, redraw, shown.filter((turn) => !stale.includes(turn)));
+    const regenerated = successors.get(shown.at(-1));
+    if (regenerated) announce(regenerated);
   }
 
   get #reachesEnd() {
@@ -78,7 +109,8 @@ export class Thread {
       this.#enqueue(link.dataset.more, async () => {
         if (link.hidden) return;
         if (link.dataset.more === "newer") return this.#append(await this.#fetchNewer());
-        this.#prepend(await this.#fetch(`?before=${turnsIn(this.#root)[0].dataset.number}`));
+        const [first] = turnsIn(this.#root);
+        if (first) this.#prepend(await this.#fetch(`?before=${first.dataset.number}`));
       });
     this.#ends = new IntersectionObserver(
       (seen) => seen.filter((one) => one.isIntersecting).forEach((one) => extend(one.target)),
@@ -111,8 +143,8 @@ export class Thread {
   }
 
   #fetchNewer() {
-    const last = turnsIn(this.#root).at(-1);
-    return this.#fetch(last ? `?after=${last.dataset.number}` : "");
+    const numbers = turnsIn(this.#root).map((turn) => turn.dataset.number);
+    return this.#fetch(numbers.length ? `?after=${numbers.at(-1)}&first=${numbers[0]}` : "");
   }
 
   async #fetch(query) {
@@ -161,6 +193,7 @@ export class Thread {
 
   // Leaves unchanged exchanges alone, with their focus and selection. Returns the newly ended.
   #drawExchanges(fresh) {
+    localize(fresh);
     const version = ({ id, dataset, textContent }) =>
       `${id} ${dataset.state} ${dataset.claim ?? textContent}`;
     const wanted = [...fresh.querySelector("[data-exchanges]").children];
@@ -178,9 +211,10 @@ export class Thread {
     return ended;
   }
 
-  #draw(fresh, change) {
-    this.#scroll.keepPlace(turnsIn(this.#root), () => {
+  #draw(fresh, change, landmarks = turnsIn(this.#root)) {
+    this.#scroll.keepPlace(landmarks, () => {
       change();
+      this.#dress();
       this.#placeMarker(fresh.dataset.windowStart);
       this.#afterDrawing();
     });
@@ -189,6 +223,18 @@ export class Thread {
     for (const link of this.#root.querySelectorAll("[data-more]")) {
       this.#ends.unobserve(link);
       this.#ends.observe(link);
+    }
+  }
+
+  // What a turn's own HTML can't know: the reader's time zone, and what comes after the turn.
+  #dress() {
+    localize(this.#root);
+    const turns = turnsIn(this.#root);
+    const last = this.#reachesEnd && !this.#exchanges.children.length && turns.at(-1);
+    const replaced = this.#exchanges.querySelector("[data-replaces][data-stop-url]")?.dataset.replaces;
+    for (const turn of turns) {
+      turn.classList.toggle("turn--last", turn === last);
+      turn.hidden = turn.dataset.row === replaced;
     }
   }
 

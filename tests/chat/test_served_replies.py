@@ -43,7 +43,7 @@ def test_late_tab_catches_up_and_the_reply_outlives_it(site, person):
     with person.listen(chat) as socket:
         assert "First." in read_until(socket, "Second")
     gate.release()
-    assert person.wait_for_turns(chat, 1).count("Second half.") == 1
+    assert person.wait_for_turns(chat, 1).count("Second half.</p>") == 1
 
 
 def test_stop_closes_the_request_keeps_the_text_and_starts_the_next(site, person):

@@ -13,7 +13,7 @@ from django.test import Client
 from websockets.sync.client import connect
 
 from chat.conversations.starting import open_conversation
-from chat.replies import claims
+from chat.replies import claims, naming
 from chat.replies.attempt import Attempt
 from tests.support.fake_provider import FakeProvider
 from tests.support.processes import CHECKOUT, Installation, wait_until
@@ -83,6 +83,8 @@ class Site:
         self.url = self.server.url
         self._sessions = []
         self._scripts = defaultdict(deque)
+        #: The model's title for a chat, by its first message. Other chats keep their first words.
+        self.titles = {}
         provider.responder = self._respond
 
     def script(self, message, *answers):
@@ -111,6 +113,8 @@ class Site:
 
     def _respond(self, body):
         message = body["messages"][-1]["content"]
+        if body["messages"][0]["content"] == naming.INSTRUCTIONS:
+            return self.titles.get(message.splitlines()[1].removeprefix("> "), "")
         return self._scripts[message].popleft() if self._scripts[message] else "Noted."
 
 

@@ -1,0 +1,45 @@
+"""Answering a request that changes something: a script gets JSON, and a plain form a page."""
+
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+
+from chat.conversations.access import current_user
+from chat.conversations.pages import render_chat_page
+from chat.models import Conversation
+from memory.ratelimit import count_request
+
+
+def done(request: HttpRequest, conversation: Conversation) -> HttpResponse:
+    if _from_script(request):
+        return JsonResponse({"url": conversation.get_absolute_url()})
+    return redirect(conversation)
+
+
+def refuse(
+    request: HttpRequest,
+    conversation: Conversation | None,
+    reason: str,
+    status: int = HTTPStatus.BAD_REQUEST,
+) -> HttpResponse:
+    if _from_script(request):
+        return JsonResponse({"error": reason}, status=status)
+    draft = request.POST.get("message", "")
+    return render_chat_page(request, conversation, status=status, refusal=reason, draft=draft)
+
+
+def refuse_if_too_fast(
+    request: HttpRequest, conversation: Conversation | None
+) -> HttpResponse | None:
+    seconds = count_request(current_user(request).pk)
+    if not seconds:
+        return None
+    reason = f"You are sending too quickly. Try again in {seconds} s."
+    response = refuse(request, conversation, reason, HTTPStatus.TOO_MANY_REQUESTS)
+    response["Retry-After"] = seconds
+    return response
+
+
+def _from_script(request: HttpRequest) -> bool:
+    return request.get_preferred_type(["text/html", "application/json"]) == "application/json"

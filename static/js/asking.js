@@ -1,0 +1,57 @@
+// Deleting, editing and regenerating. The server's dialog says what will be erased before it is.
+import { fetchDocument, post } from "./requests.js";
+
+const fetchDialog = async (url) => (await fetchDocument(url)).querySelector("dialog");
+
+async function submit(dialog, form) {
+  const problem = form.querySelector("[data-problem]");
+  problem.hidden = true;
+  form.setAttribute("aria-busy", "true");
+  try {
+    await post(form.action, new FormData(form));
+    dialog.close();
+    return true;
+  } catch (error) {
+    // What was typed stays, under a true account of what would go now.
+    const fresh = error.unconfirmed && (await fetchDialog(form.action).catch(() => null));
+    if (fresh) form.querySelector("[data-loss]").replaceWith(fresh.querySelector("[data-loss]"));
+    problem.querySelector("p").textContent = error.message;
+    problem.hidden = false;
+    return false;
+  } finally {
+    form.removeAttribute("aria-busy");
+  }
+}
+
+// `afterwards` is told whether a message or a regeneration is now on its way.
+export async function ask(url, afterwards) {
+  const dialog = await fetchDialog(url);
+  if (document.querySelector(".asking[open]")) return;
+  const form = dialog.querySelector("form");
+  dialog.addEventListener("close", () => dialog.remove());
+  form.addEventListener("submit", async (event) => {
+    if (event.submitter?.formMethod === "dialog") return;
+    event.preventDefault();
+    if (form.hasAttribute("aria-busy")) return;
+    if (await submit(dialog, form)) afterwards(Boolean(form.querySelector("[data-sends]")));
+  });
+  // Enter alone starts a new line here: it is too easy a way to erase a thousand turns.
+  form.elements.message?.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+    if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+  const text = form.elements.message;
+  text?.setSelectionRange(text.value.length, text.value.length);
+}
+
+// Acts at once, unless something of the person's own would go too.
+export async function tryOrAsk(url, afterwards) {
+  try {
+    await post(url);
+  } catch (error) {
+    if (error.unconfirmed) return ask(url, afterwards);
+    throw error;
+  }
+  afterwards(true);
+}

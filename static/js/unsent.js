@@ -1,0 +1,42 @@
+// Keeps what is typed but not sent in this browser, for each chat, and for one person at a time.
+// Loading this removes everyone else's drafts; on a page with no composer, that is all of them.
+import { fetchJson } from "./requests.js";
+
+const PREFIX = "draft:";
+const NEW_CHAT = "new";
+// Keeps the address short. Any others are asked about another time.
+const MOST_ASKED = 100;
+
+const { draftOwner, deletedUrl } = document.querySelector("[data-composer]")?.dataset ?? {};
+const ownPrefix = `${PREFIX}${draftOwner}:`;
+const keys = (prefix) => Object.keys(localStorage).filter((key) => key.startsWith(prefix));
+const ownKey = () => ownPrefix + (document.getElementById("conversation").dataset.chatId ?? NEW_CHAT);
+
+let key = draftOwner && ownKey();
+
+export const readUnsent = () => localStorage.getItem(key) ?? "";
+
+export function keepUnsent(text) {
+  // Removed first, so that a text too large for the storage leaves no older one behind.
+  localStorage.removeItem(key);
+  key = ownKey();
+  try {
+    if (text) localStorage.setItem(key, text);
+  } catch {
+    // It is still in the box.
+  }
+}
+
+export function forgetAllUnsent() {
+  for (const one of keys(PREFIX)) localStorage.removeItem(one);
+}
+
+export async function forgetDeletedChats() {
+  const others = keys(ownPrefix).filter((one) => one !== key && one !== ownPrefix + NEW_CHAT);
+  if (!others.length) return;
+  const query = new URLSearchParams(others.slice(-MOST_ASKED).map((one) => ["id", one.slice(ownPrefix.length)]));
+  const { ids } = await fetchJson(`${deletedUrl}?${query}`).catch(() => ({ ids: [] }));
+  for (const id of ids) localStorage.removeItem(ownPrefix + id);
+}
+
+for (const one of keys(PREFIX)) if (!one.startsWith(ownPrefix)) localStorage.removeItem(one);
