@@ -7,12 +7,14 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
 from memory.admin.base import InspectingAdmin, list_link, may_operate, may_read
 from memory.correcting import rebuild_history
-from memory.models import History
+from memory.grid import Cell
+from memory.models import History, Segment
+from memory.outline import Drawing, draw, read_outline
 
 
 @admin.register(History)
@@ -56,8 +58,19 @@ class HistoryAdmin(InspectingAdmin[History]):
         )
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self._rebuild_one))
-        return [path("<int:pk>/rebuild/", view, name="memory_history_rebuild"), *super().get_urls()]
+        rebuild = self.admin_site.admin_view(require_POST(self._rebuild_one))
+        segment = self.admin_site.admin_view(self._open_segment)
+        return [
+            path("<int:pk>/rebuild/", rebuild, name="memory_history_rebuild"),
+            path("<int:pk>/at/<int:level>/<int:index>/", segment, name="memory_history_segment"),
+            *super().get_urls(),
+        ]
+
+    def _open_segment(self, request: HttpRequest, pk: int, level: int, index: int) -> HttpResponse:
+        if not _may_view_segments(request):
+            raise PermissionDenied
+        segment = get_object_or_404(Segment, history=pk, level=level, index=index)
+        return redirect("admin:memory_segment_change", segment.pk)
 
     def _rebuild_one(self, request: HttpRequest, pk: int) -> HttpResponse:
         if not may_operate(request):
@@ -74,8 +87,25 @@ class HistoryAdmin(InspectingAdmin[History]):
             "title": "History",
             "state": self.state(history),
             "may_read": may_read(request),
+            "tree": _tree(request, history),
             "progress": history.segments.aggregate(
                 total=Count("pk"), fresh=Count("pk", filter=Q(stale=False))
             ),
         }
         return super().render_change_form(request, context, *args, **kwargs)
+
+
+def _may_view_segments(request: HttpRequest) -> bool:
+    return admin.site.get_model_admin(Segment).has_view_permission(request)
+
+
+def _tree(request: HttpRequest, history: History) -> Drawing | None:
+    linked = _may_view_segments(request)
+
+    def link(target: Cell | int) -> str:
+        if linked and isinstance(target, Cell):
+            return reverse("admin:memory_history_segment", args=[history.pk, *target])
+        return ""
+
+    outline = read_outline(history)
+    return draw(outline, link) if outline.stretches else None

@@ -126,7 +126,7 @@ class _Pen:
             title += ". In the next prompt" if one.sent else ". Left out for want of room"
         looks = (one.kind,) if one.sent or one.kind == "mixed" else (one.kind, "cut")
         if not one.cell:
-            labels = [one.name] if len(one.numbers) > 1 else []
+            labels = [one.name, one.name.removeprefix("Turns ")] if len(one.numbers) > 1 else []
             url = self.link(one.numbers.start)
             yield self.box(looks, one.numbers, 0, *labels, title=title, url=url)
             return
@@ -179,10 +179,11 @@ class _Pen:
         ]
 
     def ticks(self) -> list[Box]:
-        """Number the first and last turns, and the first of each run where there is room."""
+        """Number the first and last turns, and the first of each step down, where there is room."""
         ticks: list[Box] = []
         last = range(self.stop - 1, self.stop)
-        first, *later = [run.numbers.start for run in self.outline.runs]
+        steps = groupby(self.outline.runs, lambda run: run.cell.level if run.cell else run)
+        first, *later = [next(runs).numbers.start for _, runs in steps]
         wanted = [(first, False), (last.start, True), *((one, False) for one in later[::-1])]
         for number, at_end in wanted:
             label = f"{number + 1:,}"

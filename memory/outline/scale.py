@@ -10,16 +10,19 @@ from itertools import accumulate
 
 from memory.outline.stretches import Stretch
 
-WINDOW_PERCENT = 28.0
+_WINDOW_PERCENT = 28.0
 _TURN_PERCENT = 3.5
+#: Waiting turns give way first, once what lies behind the window needs more than this.
+_ROOMY_PERCENT = 55.0
+_CROWDED_TURN_PERCENT = 1.8
 _SEGMENT_PERCENT = 6.0
 _RUN_PERCENT = 16.0
 
 
 class Scale:
-    def __init__(self, stretches: Sequence[Stretch], percent: float = 100) -> None:
+    def __init__(self, stretches: Sequence[Stretch]) -> None:
         self._spans = [one.numbers for one in stretches]
-        self._widths = _widths(stretches, percent)
+        self._widths = _widths(stretches)
         self._lefts = [0, *accumulate(self._widths)]
 
     def at(self, number: int) -> float:
@@ -36,23 +39,25 @@ class Scale:
         return left, self.at(numbers.stop) - left
 
 
-def _widths(stretches: Sequence[Stretch], percent: float) -> list[float]:
+def _widths(stretches: Sequence[Stretch]) -> list[float]:
     window = sum(one.kind == "window" for one in stretches)
-    older = [_least(one) for one in stretches if one.kind != "window"]
+    older = [_least(one, _TURN_PERCENT) for one in stretches if one.kind != "window"]
+    if sum(older) > _ROOMY_PERCENT:
+        older = [_least(one, _CROWDED_TURN_PERCENT) for one in stretches if one.kind != "window"]
     if not older:
-        return [percent / window for _ in stretches]
-    squeeze = min((percent - WINDOW_PERCENT) / sum(older), 1)
-    least = [width * squeeze for width in older] + [WINDOW_PERCENT / max(window, 1)] * window
-    spare = percent - sum(least)
+        return [100 / window for _ in stretches]
+    squeeze = min((100 - _WINDOW_PERCENT) / sum(older), 1)
+    least = [width * squeeze for width in older] + [_WINDOW_PERCENT / max(window, 1)] * window
+    spare = 100 - sum(least)
     weights = [_weight(one) for one in stretches]
     total = sum(weights)
     return [width + spare * weight / total for width, weight in zip(least, weights, strict=True)]
 
 
-def _least(stretch: Stretch) -> float:
+def _least(stretch: Stretch, turn_percent: float) -> float:
     if stretch.cell:
         return _SEGMENT_PERCENT
-    return _TURN_PERCENT if len(stretch.numbers) == 1 else _RUN_PERCENT
+    return turn_percent if len(stretch.numbers) == 1 else _RUN_PERCENT
 
 
 def _weight(stretch: Stretch) -> float:

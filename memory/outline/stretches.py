@@ -17,7 +17,7 @@ from memory.reading import read_tiling
 _MOST_SINGLE_TURNS = 24
 #: Only a tree full of failures has more, and then the oldest are lumped together.
 _MOST_STRETCHES = 80
-_MOST_FAILURES = 20
+_MOST_SAMPLED = 20
 
 Kind = Literal["segment", "waiting", "window", "mixed"]
 
@@ -59,8 +59,11 @@ class Outline:
     #: Oldest first.
     stretches: list[Stretch]
     window_start: int
+    next_number: int
     #: Cells that are ready to be summarized, but for those inside a long run of waiting turns.
     due: list[Cell]
+    #: Whether a segment, at any depth, is waiting to be written again.
+    rewriting: bool
     #: The oldest few.
     failures: list[Failure]
     #: Whether `sent` was worked out under a budget. Without one, everything counts as sent.
@@ -90,14 +93,17 @@ class Outline:
 
     @property
     def is_behind(self) -> bool:
-        return bool(self.due or self.backlog or any(one.stale for one in self.stretches))
+        return bool(self.due or self.backlog or self.rewriting)
 
     @property
     def turns_to_next_summary(self) -> int:
         """How many more turns it takes for the window to leave another group behind."""
-        held = sum(len(one.numbers) for one in self.stretches if one.kind == "window")
-        unfilled: int = max(settings.LONGTHREAD_KEEP_TURNS - held, 0)
-        return unfilled + FAN_OUT - self.window_start % FAN_OUT
+        boundary = Cell(1, self.window_start // FAN_OUT).numbers.stop
+        beyond = sum(
+            len(range(max(one.numbers.start, boundary), one.numbers.stop)) for one in self.stretches
+        )
+        keep: int = settings.LONGTHREAD_KEEP_TURNS
+        return max(boundary - self.next_number, 0) + keep - beyond
 
 
 def read_outline(history: History, context: Context | None = None) -> Outline:
@@ -109,8 +115,8 @@ def read_outline(history: History, context: Context | None = None) -> Outline:
     sent_from = 0
     if context:
         sent_from = context.turns[0].number if context.turns else history.next_number
-    rewriting = history.segments.filter(in_cells(map(cell_of, tiles)), stale=True)
-    stale = {Cell(*place) for place in rewriting.values_list("level", "index")}
+    all_stale = history.segments.filter(stale=True).values_list("level", "index")
+    stale = {Cell(*place) for place in all_stale.filter(in_cells(map(cell_of, tiles)))}
 
     stretches = []
     for tile in tiles:
@@ -138,8 +144,18 @@ def read_outline(history: History, context: Context | None = None) -> Outline:
             if one.kind == "waiting" and len(one.numbers) == 1
         ],
     )
-    failures = list(history.failures.order_by("level", "index")[:_MOST_FAILURES])
-    return Outline(stretches, tiling.window_start, due, failures, budgeted=context is not None)
+    # After a delete the window can reach back into a cell, which is then no longer due.
+    stop = tiling.window_start
+    failures = history.failures.order_by("level", "index")[:_MOST_SAMPLED]
+    return Outline(
+        stretches,
+        stop,
+        history.next_number,
+        due,
+        rewriting=any(Cell(*place).numbers.stop <= stop for place in all_stale[:_MOST_SAMPLED]),
+        failures=[failure for failure in failures if failure.cell.numbers.stop <= stop],
+        budgeted=context is not None,
+    )
 
 
 def _turns(history: History, kind: Kind, span: range, sent_from: int) -> Iterator[Stretch]:

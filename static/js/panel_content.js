@@ -1,5 +1,5 @@
 // Keeps the open panel's content current, and follows its links and forms.
-import { patch } from "./panel_patch.js";
+import { discard, patch } from "./panel_patch.js";
 import { fetchDocument, post } from "./requests.js";
 
 const POLL_MS = 1500;
@@ -24,6 +24,7 @@ export class Content {
     panel.addEventListener("click", (event) => this.#follow(event));
     panel.addEventListener("submit", (event) => this.#submit(event));
     panel.addEventListener("reset", ({ target }) => this.#closeEditor(target));
+    panel.addEventListener("close", () => this.#empty());
     // This event doesn't bubble.
     panel.addEventListener("toggle", ({ target }) => this.#editorToggled(target), true);
     document.addEventListener("panel:refresh", () => this.#redraw());
@@ -50,6 +51,14 @@ export class Content {
     this.#unreachable = failed;
     if (!failed && answer.body.firstElementChild) this.#show(answer.body);
     this.#timer = setTimeout(() => this.refresh(), POLL_MS);
+  }
+
+  // A closed panel isn't kept current, and must not show erased text when it opens again.
+  #empty() {
+    if (this.#panel.open) return;
+    this.#requests++;
+    this.#outdated = true;
+    [...this.#root.childNodes].forEach(discard);
   }
 
   #redraw() {
@@ -126,7 +135,9 @@ export class Content {
   }
 
   #editorToggled(editor) {
-    if (editor.matches(".editor[open]")) editor.querySelector("textarea").focus();
+    if (!editor.matches(".editor[open]")) return;
+    editor.querySelector("textarea").focus();
+    editor.querySelector("form").scrollIntoView({ block: "nearest" });
   }
 
   #closeEditor(form) {

@@ -8,6 +8,12 @@ function holdsTyping(node) {
   return fields.some((field) => field.value !== field.defaultValue);
 }
 
+// What was remembered may have been erased, so it goes even where the person's own words stay.
+export function discard(node) {
+  if (!holdsTyping(node)) return node.remove();
+  for (const part of node.querySelectorAll("[data-remembered]")) part.remove();
+}
+
 function update(node, fresh) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (node.data !== fresh.data) node.data = fresh.data;
@@ -31,7 +37,7 @@ export function patch(parent, fresh) {
   const byKind = Map.groupBy(unpaired, kindOf);
   const pairs = [...fresh.childNodes].map((node) => [byKind.get(kindOf(node))?.shift(), node]);
   for (const [old] of pairs) unpaired.delete(old);
-  for (const old of unpaired) if (!holdsTyping(old)) old.remove();
+  for (const old of unpaired) discard(old);
 
   // Moving an element would blur it, so only text and new nodes are put in place around the rest.
   let previous = null;
