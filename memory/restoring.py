@@ -27,22 +27,23 @@ from memory.text import clean_text
 from memory.tokens import count_tokens
 from memory.values import Message
 
-_MAX_CHARACTERS = 200_000
+# Above what a person can write or pin here under the largest context.
+_MAX_CHARACTERS = 2_000_000
 
 Text = Annotated[str, AfterValidator(clean_text)]
 Whole = Annotated[int, Field(ge=0, lt=2**31)]
 Moment = Annotated[AwareDatetime, AfterValidator(lambda at: at.astimezone(UTC))]
-_Derived = Annotated[str, Field(max_length=_MAX_CHARACTERS), AfterValidator(clean_text)]
+BoundedText = Annotated[str, Field(max_length=_MAX_CHARACTERS), AfterValidator(clean_text)]
 
 
 class SavedNote(BaseModel):
     """A note or a pin, with the names that `Note` has for its parts."""
 
     kind: Note.Kind
-    text: _Derived
+    text: BoundedText
     turn_number: Whole | None = None
     ordinal: Whole | None = None
-    quote: _Derived = ""
+    quote: BoundedText = ""
     quote_start: Whole = 0
     quote_end: Whole = 0
     topic: Annotated[str, Field(pattern=r"^[\w ]{0,32}$")] = ""
@@ -56,8 +57,8 @@ class SavedNote(BaseModel):
 class SavedSegment(BaseModel):
     level: Annotated[int, Field(ge=1, le=top_level(2**31))]
     index: Whole
-    summary: _Derived
-    written_by: _Derived
+    summary: BoundedText
+    written_by: BoundedText
     written_at: Moment
     corrected: bool = False
     stale: bool = False

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from chat.conversations.starting import title_from
+from chat.conversations.titles import title_from
 from chat.models import Conversation
 from chat.transfer import arrivals
 from chat.transfer.formats.threads import Said, Thread

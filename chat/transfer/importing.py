@@ -24,7 +24,6 @@ from memory.tokens import count_tokens
 _LOCK_WAIT_SECONDS = 5
 #: A file that begins with this many other things is taken to be no export.
 _MOST_STRAYS = 1_000
-_INSTRUCTION_CHARACTERS = 4_000
 _NO_EXPORT = (
     "The file holds no conversations in a known format. Choose an export from ChatGPT, Claude, "
     "Open WebUI or Longthread, or a list of OpenAI-style messages."
@@ -106,9 +105,6 @@ class Importer:
     def _restore_preferences(self, saved: SavedPreferences) -> None:
         preferences, _ = Preferences.objects.get_or_create(user=self._owner)
         if saved == SavedPreferences() or preferences.instructions:
-            return
-        if len(saved.instructions) > _INSTRUCTION_CHARACTERS:
-            self.tally.leave_out({"personal instructions over the limit": 1})
             return
         preferences.instructions = saved.instructions
         preferences.save(update_fields=["instructions"])

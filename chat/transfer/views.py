@@ -72,7 +72,8 @@ def receive_slice(request: HttpRequest, import_id: UUID) -> HttpResponse:
     if not form.is_valid():
         return _refusal("Give the slice's offset in bytes.")
     try:
-        jobs.receive(job, form.cleaned_data["offset"], request.body)
+        # Not `request.body`, which would stay in memory until the request is collected.
+        jobs.receive(job, form.cleaned_data["offset"], request.read())
     except BadFile as error:
         jobs.cancel(job)
         return _refusal(str(error))
