@@ -15,6 +15,8 @@ from memory.worker.planning import read_plan
 
 #: For how many turns a cue stays up.
 _CUE_TURNS = 4
+#: After this many turns of their own, the viewer has moved on from the questions.
+_QUESTION_TURNS = 12
 
 _NO_WORKER = (
     "No worker is running, so no summaries are being written. "
@@ -55,6 +57,7 @@ def read_stage(playback: Playback) -> Stage:
     points, hold = playback.points, find_hold(playback)
     segments = read_tiling(history).segments
     summaries = [cell_of(segment) for segment in segments]
+    asking = playback.finished and history.next_number - playback.played < _QUESTION_TURNS
     settled = points if playback.finished else points[:-1]
     return Stage(
         playback,
@@ -75,7 +78,7 @@ def read_stage(playback: Playback) -> Stage:
         points_cut=sum(point["cut"] for point in settled),
         summaries=summaries,
         loose_turns=range(history.turn_count - sum(segment.covered for segment in segments)),
-        questions=script.questions if playback.finished else [],
+        questions=script.questions if asking else [],
     )
 
 

@@ -59,7 +59,9 @@ def link_recalled(owner: User, contents: Contents) -> list[Recalled]:
 
 
 def name_spans(spans: list[Span]) -> str:
-    """Word runs of turns as people count them, from 1: "1–8, 12"."""
-    return ", ".join(
+    """Word runs of turns as people count them, from 1: "turns 1–8, 12"."""
+    runs = ", ".join(
         f"{stop:,}" if stop - start == 1 else f"{start + 1:,}–{stop:,}" for start, stop in spans
     )
+    noun = "turn" if sum(stop - start for start, stop in spans) == 1 else "turns"
+    return runs and f"{noun} {runs}"

@@ -48,7 +48,7 @@ def test_turns_left_out_are_named(conversation, ask, inspect, provider, settings
     fill(conversation.history, 60)
     page = inspect(conversation, ask(conversation, "Hello"))
     oldest = int(re.search(r"\[Turn (\d+)", provider.requests[-1].messages[1]["content"])[1])
-    assert f"Turns 1–{oldest - 1} were left out" in page
+    assert f"Left out: turns 1–{oldest - 1}<" in page
     assert f"Turns {oldest}–60" in page
 
 
@@ -61,9 +61,9 @@ def test_summaries_left_out_and_a_shortened_turn_are_named(
     work()
     conversation.history.segments.filter(index=0).update(summary="long " * 500)
     page = inspect(conversation, ask(conversation, "Hello"))
-    assert "Summaries of turns 1–8 were left out" in page
-    assert "Turns 17–23 were left out" in page
-    assert "Turn 24 was shortened" in page
+    assert "Left out: what summarizes turns 1–8<" in page
+    assert "Left out: turns 17–23<" in page
+    assert "Shortened: turn 24<" in page
 
 
 def test_oldest_prompts_go_when_there_are_too_many(
