@@ -81,8 +81,8 @@ class Runner:
                         attempt.hand_back()
                     turn = await attempt.run()
                     del self._attempts[conversation_id]
-                    if turn and await in_thread(naming.deserves_title, turn):
-                        self._to_name.put_nowait(turn)
+                    if turn is not None:
+                        await self._ask_for_title(turn)
                     self._woken.add(conversation_id)
         except History.DoesNotExist:
             pass  # The chat was deleted, and its reply with it.
@@ -116,6 +116,10 @@ class Runner:
             attempt.replay()
         elif event.get("claim") in (None, str(attempt.exchange.claim)):
             attempt.stop()
+
+    async def _ask_for_title(self, turn: Turn) -> None:
+        if await in_thread(naming.deserves_title, turn):
+            self._to_name.put_nowait(turn)
 
     async def _name_chat(self) -> None:
         await in_own_thread(naming.name_chat, await self._to_name.get())
