@@ -16,9 +16,9 @@ def _make_long_chat(username):
     chat = open_conversation(User.objects.get(username=username), "Accounts")
     fill(chat.history, 30, defer=True)
     append_turn(chat.history, exchange("Pay <b>INV-2291-B</b> soon."))
-    fill(chat.history, 250, defer=True)
     while index_next():
         pass
+    fill(chat.history, 9000, defer=True)
     return chat.get_absolute_url()
 
 
@@ -27,11 +27,12 @@ def long_chat(site, person):
     return site.call(_make_long_chat, person.username)
 
 
-def test_search_by_keyboard_lands_on_a_turn_far_back(site, person, page, long_chat):
+def test_search_by_keyboard_lands_on_a_turn_9000_back(site, person, page, long_chat):
     person.open(page).keyboard.press("ControlOrMeta+k")
     page.keyboard.type("fact")
     results = page.get_by_role("dialog").get_by_role("link")
     expect(results).to_have_count(20)
+    expect(page.get_by_role("dialog")).to_contain_text("Indexing is behind: 8,800 turns")
     assert_accessible(page)
     page.keyboard.press("ArrowDown")
     expect(results.first).to_be_focused()

@@ -103,8 +103,9 @@ def test_refused_title_stays_in_the_dialog_with_the_reason(person, page, old_cha
 
 
 def test_title_from_the_server_is_shown_everywhere(person, page, old_chats):
-    with page.expect_request_finished(lambda request: request.url.endswith("/row/")):
-        person.open(page, old_chats[0])
+    # Left unanswered, so that only the event can bring the title.
+    page.route("**/row/", lambda route: None)
+    person.open(page, old_chats[0])
     for title, shown in [("Made", "Made"), ("", "Untitled chat")]:
         page.evaluate(
             "title => document.dispatchEvent(new CustomEvent('chat:title', {detail: {title}}))",
