@@ -38,10 +38,11 @@ def _measure() -> None:
         for client, url in chats
     ]
     rows = []
-    for name, status, queries in [
+    cases: list[tuple[str, int, list[dict[str, str]]]] = [
         ("Nothing has changed", 204, [{"version": version} for version in versions]),
         ("Drawing the panel", 200, [{} for _ in chats]),
-    ]:
+    ]
+    for name, status, queries in cases:
         seconds: list[list[float]] = [[] for _ in chats]
         # By turns, so that other load on the machine falls on both alike.
         for _ in range(_ROUNDS):

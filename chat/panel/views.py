@@ -70,7 +70,7 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
         "prompt": prompt,
         "bar_tokens": max(history.tokens, prompt.tokens if prompt else 0),
         "opened": open_cell(history, selected) if selected else None,
-        "opened_is_sent": prompt and selected in map(cell_of, prompt.context.segments),
+        "opened_is_sent": prompt and selected in [cell_of(one) for one in prompt.context.segments],
         "pins": history.notes.pins(),
         "pins_left_out": prompt and history.notes.pins().count() - len(prompt.context.pins),
         "note_page": read_notes(history, notes_before),

@@ -124,7 +124,8 @@ class _Pen:
         title = f"{one.name}: {one.form}"
         if self.outline.budgeted and one.kind != "mixed":
             title += ". In the next prompt" if one.sent else ". Left out for want of room"
-        looks = (one.kind,) if one.sent or one.kind == "mixed" else (one.kind, "cut")
+        cut = not one.sent and one.kind != "mixed"
+        looks: tuple[str, ...] = (one.kind, "cut") if cut else (one.kind,)
         if not one.cell:
             labels = [one.name, one.name.removeprefix("Turns ")] if len(one.numbers) > 1 else []
             url = self.link(one.numbers.start)

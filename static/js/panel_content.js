@@ -11,7 +11,8 @@ export class Content {
   #root;
   #timer;
   #doneTimer;
-  #requests = 0;
+  #asking = false;
+  #askAgain = false;
   // Whether the content has to be drawn again even if the memory is unchanged.
   #outdated = true;
   #thenFocus = null;
@@ -38,25 +39,32 @@ export class Content {
     return new URLSearchParams(sessionStorage.getItem(this.#url()) ?? "");
   }
 
+  // One request at a time, so that a burst of changes neither piles up nor starves the picture.
   async refresh() {
     clearTimeout(this.#timer);
-    if (!this.#panel.open || document.hidden) return;
-    const request = ++this.#requests;
+    this.#askAgain = this.#asking;
+    if (this.#asking || !this.#panel.open || document.hidden) return;
     const query = this.#place;
+    const thenFocus = this.#thenFocus;
     if (!this.#outdated) query.set("version", this.#root.firstElementChild.dataset.version);
+    this.#outdated = false;
+    this.#thenFocus = null;
+
+    this.#asking = true;
     const answer = await fetchDocument(`${this.#url()}?${query}`).catch((error) => error);
-    if (request !== this.#requests) return;
+    this.#asking = false;
+    if (!this.#panel.open) return;
     const failed = answer instanceof Error;
     if (failed || this.#unreachable) this.#tell(failed ? answer.message : "");
     this.#unreachable = failed;
-    if (!failed && answer.body.firstElementChild) this.#show(answer.body);
-    this.#timer = setTimeout(() => this.refresh(), POLL_MS);
+    if (failed) this.#outdated = true;
+    else if (answer.body.firstElementChild) this.#show(answer.body, thenFocus);
+    this.#timer = setTimeout(() => this.refresh(), this.#askAgain ? 0 : POLL_MS);
   }
 
   // A closed panel isn't kept current, and must not show erased text when it opens again.
   #empty() {
     if (this.#panel.open) return;
-    this.#requests++;
     this.#outdated = true;
     [...this.#root.childNodes].forEach(discard);
   }
@@ -66,14 +74,12 @@ export class Content {
     return this.refresh();
   }
 
-  #show(fresh) {
+  #show(fresh, thenFocus) {
     const section = this.#root.contains(document.activeElement)
       ? document.activeElement.closest("section")
       : null;
     patch(this.#root, fresh);
-    this.#outdated = false;
-    const heading = this.#thenFocus && this.#root.querySelector(this.#thenFocus);
-    this.#thenFocus = null;
+    const heading = thenFocus && this.#root.querySelector(thenFocus);
     if (heading) {
       heading.focus({ preventScroll: true });
       heading.scrollIntoView({ block: "nearest" });

@@ -192,6 +192,8 @@ def test_phone_gets_a_sheet_that_takes_and_returns_the_focus(person, new_page):
 
 
 def test_admin_tree_grows_live_and_leads_to_a_segment(person, page):
+    # Axe copies the admin's imported style sheet into a <style> element, which the policy refuses.
+    page.expected_errors += ["Applying inline style", "style-src-elem inline"]
     chat = person.site.call(_make_chat, person.username, 15)
     pk = person.site.call(_promote, person.username)
     person.open(page, f"/admin/memory/history/{pk}/change/")
