@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install run test lint pin
+.PHONY: install run test test-postgresql lint pin
 
 install: .venv/.installed
 	@:
@@ -13,6 +13,13 @@ run: install
 
 test: install
 	@$(BIN)/python -m pytest --quiet --numprocesses 2 $(ARGS)
+
+# The same tests on a scratch PostgreSQL and Redis, but for those that it would make no difference to.
+SAME_ON_BOTH := tests/hosting tests/summarizers tests/chat/test_markdown.py \
+	tests/serving/test_embedded.py tests/serving/test_environment.py tests/serving/test_wheel.py
+test-postgresql: install
+	@$(BIN)/python -m tests.support.servers $(BIN)/python -m pytest --quiet --numprocesses 2 \
+		$(SAME_ON_BOTH:%=--ignore=%) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check --quiet .

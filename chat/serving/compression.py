@@ -24,7 +24,7 @@ class CompressWholeResponses(GZipMiddleware):
         return response if response.streaming else super().process_response(request, response)
 
 
-class CompressedStaticFiles(ServeStaticMiddleware):
+class CompressedStaticFiles(ServeStaticMiddleware):  # type: ignore[misc]
     """ServeStatic compresses only in `collectstatic`, a step that Longthread does without."""
 
     @staticmethod
