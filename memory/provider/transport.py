@@ -81,6 +81,9 @@ def run_blocking(call: Coroutine[Any, Any, _Result], seconds: float) -> _Result:
 
     A blocking client can only limit each read, which a server that trickles bytes outlasts.
     """
+    # Before the clock starts: on a busy machine this takes seconds, which aren't the server's.
+    import openai  # noqa: F401
+
     with _loop_lock:
         loop = _background_loop()
     future = asyncio.run_coroutine_threadsafe(call, loop)
