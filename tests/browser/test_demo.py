@@ -2,6 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
+from chat.demo.models import Playback
+from chat.demo.playing import play_next
 from tests.support.browser_fixtures import assert_accessible
 
 
@@ -10,13 +12,12 @@ def button(page, name):
 
 
 def _play_until(turns):
-    from chat.demo.management.commands.demo import _stand_in_for_worker
-    from chat.demo.models import Playback
-    from chat.demo.playing import play_next
+    # Imported late, so that pytest is the first to load that plugin.
+    from tests.support.memory_fixtures import work
 
     playback = Playback.objects.get()
     while playback.played < turns:
-        _stand_in_for_worker(playback.conversation.history)
+        work()
         play_next(playback)
 
 
