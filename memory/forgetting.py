@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 
 from django.db.models import F, QuerySet, Sum
 
+from memory.cascading import delete_in_bulk
 from memory.grid import FAN_OUT, Cell
 from memory.locking import changing
 from memory.models import History, Scope, Segment, Turn
@@ -28,9 +29,9 @@ def delete_turns(history: History, numbers: Collection[int]) -> Counter[str]:
             return Counter()
         erasing.send(History, history=history, turns=turns)
         history.tokens -= turns.aggregate(tokens=Sum("tokens", default=0))["tokens"]
-        deleted = Counter(turns.delete()[1])
+        deleted = delete_in_bulk(turns)
         cells = _cells_over(history, present)
-        deleted.update(history.segments.filter(in_cells(cells)).delete()[1])
+        deleted += delete_in_bulk(history.segments.filter(in_cells(cells)))
         # A provider's error can quote what it was sent.
         history.failures.filter(in_cells(cells)).delete()
         history.turn_count -= deleted[Turn._meta.label]
@@ -71,7 +72,9 @@ def delete_history(history: History) -> Counter[str]:
     with changing(history):
         erasing.send(History, history=history, turns=None)
         _note_erasure(history)
-        return Counter(History.objects.filter(pk=history.pk).delete()[1])
+        deleted = delete_in_bulk(history.turns.all()) + delete_in_bulk(history.segments.all())
+        # Django's own way for the few rows that are left, some of which have signals.
+        return deleted + Counter(History.objects.filter(pk=history.pk).delete()[1])
 
 
 def corrections_over(history: History, numbers: Collection[int]) -> QuerySet[Segment]:

@@ -5,10 +5,12 @@ from django.contrib import admin
 from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest
 
+from chat.accounts.deleting import delete_account, is_needed
 from chat.accounts.forms import SignInForm
+from memory.admin.base import list_link
 from memory.models import History
 
 
@@ -22,6 +24,13 @@ admin.site.unregister(User)
 
 @admin.register(User)
 class _UserAdmin(UserAdmin[User]):
+    list_display = ["username", "email", "is_active", "is_staff", "memory"]
+    list_select_related = ["scope"]
+
+    def memory(self, user: User) -> str | None:
+        scope = getattr(user, "scope", None)
+        return list_link("history", "Histories", scope=scope.pk) if scope else None
+
     def get_deleted_objects(
         self, objs: Iterable[User], request: HttpRequest
     ) -> tuple[list[Any], dict[str, int], set[str], list[str]]:
@@ -31,4 +40,13 @@ class _UserAdmin(UserAdmin[User]):
             histories=Count("pk"), turns=Sum("turn_count", default=0)
         )
         names = [f"{user}, with all of their chats and memory" for user in users]
-        return names, {"users": len(users), **counts}, set(), []
+        needed = [f"{user}, the only administrator" for user in users if is_needed(user)]
+        return names, {"users": len(users), **counts}, set(), needed
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        delete_account(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            if not delete_account(user):
+                self.message_user(request, f"{user} stays, as the last administrator.", "warning")

@@ -8,10 +8,10 @@ from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import QuerySet
 
-from chat.accounts.cascading import delete_in_bulk
 from chat.models import Exchange
 from chat.sockets import news
 from memory.api.models import Token
+from memory.cascading import delete_in_bulk
 from memory.locking import changing_scope
 from memory.models import Scope
 

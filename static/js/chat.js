@@ -6,10 +6,9 @@ import "./menus.js";
 import { fetchDocument, post } from "./requests.js";
 import { Socket } from "./socket.js";
 import { Thread } from "./thread.js";
-import { forgetAllUnsent, forgetDeletedChats } from "./unsent.js";
+import { forgetDeletedChats } from "./unsent.js";
 
 const composer = new Composer(document.querySelector("[data-composer]"), afterSending);
-const { signOutUrl } = document.querySelector("[data-composer]").dataset;
 let thread = null;
 
 function follow() {
@@ -52,8 +51,6 @@ async function becomeChat(url) {
 
 async function afterSending(url) {
   if (!thread) return becomeChat(url);
-  const row = document.querySelector("#chats [aria-current]")?.closest("li");
-  row?.parentElement.prepend(row);
   thread.goToLatest();
 }
 
@@ -69,7 +66,6 @@ function afterRevising(sent) {
 document.addEventListener("submit", async (event) => {
   // Signing out or deleting the chat closes its socket, which must not divert this tab as well.
   if (event.submitter?.matches("[data-leaves]")) document.dispatchEvent(new Event("chat:gone"));
-  if (event.target.getAttribute("action") === signOutUrl) forgetAllUnsent();
   if (!event.target.matches("[data-action]")) return;
   event.preventDefault();
   await composer.act(() => post(event.submitter?.getAttribute("formaction") ?? event.target.action));

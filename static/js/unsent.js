@@ -1,5 +1,5 @@
 // Keeps what is typed but not sent in this browser, for each chat, and for one person at a time.
-// Loading this removes everyone else's drafts; on a page with no composer, that is all of them.
+// A chat page removes everyone else's drafts, and a [data-signs-out] form removes them all.
 import { fetchJson } from "./requests.js";
 
 const PREFIX = "draft:";
@@ -27,10 +27,6 @@ export function keepUnsent(text) {
   }
 }
 
-export function forgetAllUnsent() {
-  for (const one of keys(PREFIX)) localStorage.removeItem(one);
-}
-
 export async function forgetDeletedChats() {
   const others = keys(ownPrefix).filter((one) => one !== key && one !== ownPrefix + NEW_CHAT);
   if (!others.length) return;
@@ -39,4 +35,10 @@ export async function forgetDeletedChats() {
   for (const id of ids) localStorage.removeItem(ownPrefix + id);
 }
 
-for (const one of keys(PREFIX)) if (!one.startsWith(ownPrefix)) localStorage.removeItem(one);
+if (draftOwner) {
+  for (const one of keys(PREFIX)) if (!one.startsWith(ownPrefix)) localStorage.removeItem(one);
+}
+
+document.addEventListener("submit", ({ target }) => {
+  if (target.matches("[data-signs-out]")) for (const one of keys(PREFIX)) localStorage.removeItem(one);
+});
