@@ -63,7 +63,7 @@ def run_site(
     events: Any = reactor
     events.callLater(0, trigger, start)
     events.addSystemEventTrigger("before", "shutdown", trigger, stop)
-    server = Server(
+    server: Any = Server(
         application,
         build_endpoint_description_strings(host=address, port=port),
         ready_callable=lambda: cap_bodies(server.http_factory),
