@@ -37,7 +37,7 @@ def delete_turns(history: History, numbers: Collection[int]) -> Counter[str]:
         history.turn_count -= deleted[Turn._meta.label]
         history.save(update_fields=["turn_count", "tokens"])
         mark_due(history)
-        _note_erasure(history)
+        note_erasure(history)
     return deleted
 
 
@@ -71,7 +71,7 @@ def delete_history(history: History) -> Counter[str]:
     """Delete a history with all that it holds. Return the rows deleted, by model label."""
     with changing(history):
         erasing.send(History, history=history, turns=None)
-        _note_erasure(history)
+        note_erasure(history)
         deleted = delete_in_bulk(history.turns.all()) + delete_in_bulk(history.segments.all())
         # Django's own way for the few rows that are left, some of which have signals.
         return deleted + Counter(History.objects.filter(pk=history.pk).delete()[1])
@@ -87,6 +87,7 @@ def _cells_over(history: History, numbers: Collection[int]) -> set[Cell]:
     return {above for cell in lowest for above in cell.and_above(history.next_number)}
 
 
-def _note_erasure(history: History) -> None:
+def note_erasure(history: History) -> None:
+    """Mark every copy made so far as suspect, and ask for the bytes to go. Call under the lock."""
     Scope.objects.filter(pk=history.scope_id).update(erasures=F("erasures") + 1)
     request_scrub()

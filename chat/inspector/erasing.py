@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Callable
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.dispatch import receiver
 
 from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.tracing import Origins, digest
-from memory.models import History, Scope, Turn
+from memory.models import History, Turn
 from memory.signals import erasing, retracting
 
 
@@ -32,8 +32,6 @@ def _erase_for_turns(history: History, turns: QuerySet[Turn] | None, **_: object
 def _erase_for_note(history: History, text: str, **_: object) -> None:
     note = digest(text)
     _erase(history, lambda origins: origins["history"] == history.pk and note in origins["notes"])
-    # A reply that is being written may have the note in its prompt too.
-    Scope.objects.filter(pk=history.scope_id).update(erasures=F("erasures") + 1)
 
 
 def _erase(history: History, could_hold: Callable[[Origins], bool]) -> None:

@@ -6,12 +6,12 @@ Each call takes the lock, and raises DoesNotExist if what it is given has been d
 from django.conf import settings
 
 from memory.context.wording import block
+from memory.forgetting import note_erasure
 from memory.locking import changing
 from memory.models import History, Turn
 from memory.notes.keeping import MAX_NOTE_TOKENS
 from memory.notes.models import Note
 from memory.notes.terms import index_notes
-from memory.scrubbing import request_scrub
 from memory.signals import retracting
 from memory.text import clean_text
 from memory.tokens import count_tokens
@@ -82,7 +82,7 @@ def edit_note(note: Note, text: str) -> None:
         else:
             note.save()
             index_notes([(note, text)])
-        request_scrub()
+        note_erasure(note.history)
 
 
 def remove_note(note: Note) -> None:
@@ -96,7 +96,7 @@ def remove_note(note: Note) -> None:
             note.text = note.quote = ""
             note.pinned, note.removed = False, True
             note.save()
-        request_scrub()
+        note_erasure(note.history)
 
 
 def _take_over(note: Note) -> None:

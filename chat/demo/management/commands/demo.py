@@ -1,14 +1,11 @@
 import time
 from typing import Any
 
-from django.contrib.auth.hashers import make_password
-from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandParser
 
 from chat.conversations.forms import new_key
 from chat.demo.playing import find_hold, open_demo, play_next
-from memory.migrating import migrate
+from memory.management.users import find_or_create_user
 from memory.models import History, Worker
 from memory.recall.indexing import index_next
 from memory.worker.planning import read_plan
@@ -24,16 +21,7 @@ class Command(BaseCommand):
         parser.add_argument("username")
 
     def handle(self, *args: Any, username: str, **options: Any) -> None:
-        newcomer = User(username=User.normalize_username(username), password=make_password(None))
-        try:
-            newcomer.clean_fields()
-        except ValidationError as error:
-            raise CommandError(f"That username can't be used. {error.messages[0]}") from None
-        migrate()
-        owner, is_new = User.objects.get_or_create(
-            username=newcomer.username, defaults={"password": newcomer.password}
-        )
-
+        owner = find_or_create_user(username)
         playback = open_demo(owner, new_key())
         history = playback.conversation.history
         while not playback.finished:
@@ -55,7 +43,7 @@ class Command(BaseCommand):
                 "Some summaries are not written yet; the admin shows any failure. "
                 "Run serve, or compact --once, to try again."
             )
-        if is_new:
+        if not owner.has_usable_password():
             self.stdout.write(f"To sign in, first run: changepassword {owner.username}")
 
 

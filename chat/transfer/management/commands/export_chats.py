@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from chat.transfer.exporting import account_as_json
-from chat.transfer.management.users import find_user
+from memory.management.users import find_user
 
 
 class Command(BaseCommand):

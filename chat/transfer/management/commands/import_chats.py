@@ -7,10 +7,10 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from chat.transfer.importing import Importer
 from chat.transfer.limits import BadFile
-from chat.transfer.management.users import find_user
 from chat.transfer.tally import counted
 from memory.deferring import estimate_deferred, resume_deferred, summaries_are_free
 from memory.log import scope_of
+from memory.management.users import find_user
 
 _REPORT_EVERY_SECONDS = 3
 
