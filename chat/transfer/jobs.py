@@ -59,7 +59,10 @@ def receive(job: Import, offset: int, data: bytes) -> None:
             file.seek(offset)
             file.write(data)
     except FileNotFoundError:
-        raise BadFile("The upload was abandoned. Choose the file again.") from None
+        raise BadFile(
+            "The upload was abandoned, or began on another of the site's machines. "
+            "Choose the file again."
+        ) from None
     except OSError as error:
         raise BadFile(f"The server could not store the file: {error.strerror}.") from None
     if offset + len(data) == job.size_bytes:
