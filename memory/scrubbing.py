@@ -4,7 +4,7 @@
 write-ahead log, and the unused parts of pages that SQLite has rearranged.
 """
 
-from django.db import connection
+from django.db import connection, transaction
 
 from memory.models import ScrubRequest
 
@@ -31,12 +31,12 @@ def empty_write_ahead_log() -> None:
 
 def rewrite_file() -> None:
     """Write the file afresh after an erasure. It holds up writers, so it is for a worker's exit."""
-    if not ScrubRequest.objects.all().delete()[0]:
-        return
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    except BaseException:
-        request_scrub()
-        raise
+    with transaction.atomic():
+        if not ScrubRequest.objects.all().delete()[0]:
+            return
+        # This row outlasts a kill or a full disk, and leaves the usual one free for a new request.
+        under_way = ScrubRequest.objects.create()
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    under_way.delete()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from threading import Event, Thread
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, close_old_connections, connection
+from django.db import DatabaseError, DataError, InterfaceError, close_old_connections, connection
 from django.utils import timezone
 
 from memory.recall.indexing import index_next
@@ -27,8 +27,19 @@ _GRACE_SECONDS = 2
 def run_worker(compactor: Compactor, *, once: bool = False) -> bool:
     """Work until `compactor.stopping` is set or, with `once`, until what was due is done.
 
-    Returns False if `once` had to give up on an error other than a failed summary.
+    Returns False if it could not start or sign off, or if `once` had to give up on an error other
+    than a failed summary.
     """
+    try:
+        return _work(compactor, once=once)
+    except Exception as error:
+        _report(error)
+        return False
+    finally:
+        connection.close()
+
+
+def _work(compactor: Compactor, *, once: bool) -> bool:
     stopping = compactor.stopping
     mark_due_under_new_window()
     compactor.beat()
@@ -69,7 +80,6 @@ def run_worker(compactor: Compactor, *, once: bool = False) -> bool:
     _join(threads, _GRACE_SECONDS)
     compactor.sign_off()
     rewrite_file()
-    connection.close()
     return not broke.is_set()
 
 
@@ -82,7 +92,7 @@ def _keep_beating(compactor: Compactor, threads: list[Thread]) -> None:
         try:
             compactor.beat()
             empty_write_ahead_log()
-        except (DatabaseError, InterfaceError) as error:
+        except Exception as error:
             _report(error)
             connection.close()
 
@@ -94,8 +104,8 @@ def _join(threads: list[Thread], seconds: float) -> None:
 
 
 def _report(error: Exception) -> None:
-    if isinstance(error, DatabaseError | InterfaceError):
-        # The first line only: PostgreSQL's further lines can quote a row.
+    if isinstance(error, DatabaseError | InterfaceError) and not isinstance(error, DataError):
+        # The first line only: PostgreSQL's further lines can quote a row, as a DataError can.
         logger.error("The worker can't use the database: %s", str(error).partition("\n")[0])
     else:
         logger.error("The worker met an unexpected error.", exc_info=error)
