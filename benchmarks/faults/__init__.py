@@ -1,0 +1,1 @@
+"""Kill, restart and starve a scratch installation under traffic, and check what it kept."""
