@@ -155,6 +155,7 @@ _database: dict[str, Any] = (
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": LONGTHREAD_DATA_DIR / DATABASE_FILE}
 )
 if _database["ENGINE"] == "django.db.backends.sqlite3":
+    _database["ENGINE"] = "chat.serving.sqlite3"
     _options: dict[str, Any] = {
         # Without IMMEDIATE, the second of two read-then-write transactions fails at once.
         "transaction_mode": "IMMEDIATE",
@@ -198,7 +199,7 @@ if REDIS_URL:
         "KEY_PREFIX": "longthread",
     }
 else:
-    _layer = {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 1000}}
+    _layer = {"BACKEND": "chat.sockets.layer.LocalLayer", "CONFIG": {"capacity": 1000}}
     _cache = {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         # At the default of 300, a few hundred users would push out each other's rate counters.

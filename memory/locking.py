@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-from django.db.models import F
+from django.db import connection, transaction
 
 from memory.models import History, Scope
 
@@ -14,7 +13,7 @@ def changing_scope(scope_id: int) -> Iterator[None]:
     """Open a transaction that has the scope to itself. Never call a model inside it."""
     with transaction.atomic():
         # An UPDATE locks on both databases; SQLite ignores select_for_update().
-        Scope.objects.filter(pk=scope_id).update(version=F("version") + 1)
+        _raise_version(Scope, scope_id)
         yield
 
 
@@ -25,6 +24,13 @@ def changing(history: History) -> Iterator[None]:
     Raises History.DoesNotExist if it has been deleted.
     """
     with changing_scope(history.scope_id):
-        History.objects.filter(pk=history.pk).update(version=F("version") + 1)
+        _raise_version(History, history.pk)
         history.refresh_from_db()
         yield
+
+
+def _raise_version(model: type[Scope | History], pk: int) -> None:
+    # Plain SQL, because every write waits while the ORM would compose it under the lock.
+    with connection.cursor() as cursor:
+        table = model._meta.db_table
+        cursor.execute(f"UPDATE {table} SET version = version + 1 WHERE id = %s", [pk])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from chat.models import Conversation, Exchange
-from memory.models import Turn
+from memory.models import History, Turn
 from memory.reading import window_start
 
 PAGE_TURNS = 20
@@ -67,15 +67,22 @@ def _turns(conversation: Conversation) -> QuerySet[Turn]:
 
 def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchange]) -> TurnPage:
     log = conversation.history.turns
-    has_newer = bool(turns) and log.filter(number__gt=turns[-1].number).exists()
+    # The history's own counts spare most of these queries. Any later turn brings news of itself.
+    may_have_newer = bool(turns) and turns[-1].number + 1 < conversation.history.next_number
+    has_newer = may_have_newer and log.filter(number__gt=turns[-1].number).exists()
     logged = {turn.reply.key for turn in turns if hasattr(turn, "reply")}
     rows = {turn.pk for turn in turns}
     pending = [one for one in exchanges if one.key not in logged or one.replaces_id in rows]
     start = window_start(conversation.history)
     return TurnPage(
         turns=turns,
-        has_older=bool(turns) and log.filter(number__lt=turns[0].number).exists(),
+        has_older=bool(turns) and _has_turn_before(conversation.history, turns[0].number),
         has_newer=has_newer,
         exchanges=[] if has_newer else pending,
-        window_start=start if log.filter(number__lt=start).exists() else None,
+        window_start=start if _has_turn_before(conversation.history, start) else None,
     )
+
+
+def _has_turn_before(history: History, number: int) -> bool:
+    deleted = history.next_number - history.turn_count
+    return number > deleted or (number > 0 and history.turns.filter(number__lt=number).exists())

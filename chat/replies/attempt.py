@@ -2,16 +2,21 @@
 
 import asyncio
 import logging
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
+from django.db import transaction
+
 from chat.embedded.status import read_status
 from chat.inspector.keeping import saved_tokens
 from chat.models import Exchange, Reply
+from chat.operations.metrics import Outcome, observe_reply
 from chat.replies import claims
 from chat.replies.draft import Draft
 from chat.replies.prompt import SentPrompt, prepare_prompt
+from chat.replies.rush import Rush
 from chat.replies.threads import in_thread
 from chat.sockets import news
 from memory.context import MessageTooLarge
@@ -42,14 +47,21 @@ def log_failure(what: str, error: BaseException) -> None:
 
 
 class Attempt:
-    def __init__(self, exchange: Exchange, pause_seconds: Callable[[], float]) -> None:
+    def __init__(
+        self, exchange: Exchange, pause_seconds: Callable[[], float], rush: Rush | None = None
+    ) -> None:
         self.exchange = exchange
         self._pause_seconds = pause_seconds
+        self._rush = rush or Rush()
+        self._has_prompt = asyncio.Event()
         self._draft = Draft()
         self._has_news = asyncio.Event()
         self._handing_back = False
         self._sent: SentPrompt | None = None
+        self._began = time.perf_counter()
+        self._first_token_seconds: float | None = None
         self._asking = asyncio.create_task(self._ask())
+        self._asking.add_done_callback(lambda _: self._has_prompt.set())
 
     @property
     def progress(self) -> tuple[str, str]:
@@ -70,6 +82,10 @@ class Attempt:
         self._draft.rewind()
         self._has_news.set()
 
+    async def wait_for_prompt(self) -> None:
+        """Return once the prompt is built, or the attempt has ended without one."""
+        await self._has_prompt.wait()
+
     async def run(self) -> Turn | None:
         """Return once the outcome is in the database, with the turn if one was logged."""
         showing = asyncio.create_task(self._show())
@@ -79,11 +95,15 @@ class Attempt:
         finally:
             self._asking.cancel()
             showing.cancel()
+        self._observe()
+        # The last words needn't wait for the database.
+        if self._has_news.is_set():
+            await self._redraw()
         turn = await in_thread(self._store)
         await news.tell_tabs(self.exchange.conversation_id, "changed")
         if turn and self._sent:
             saved = saved_tokens(self._sent.basis, self._sent.prompt)
-            await in_thread(DailyUsage.add, saved_tokens=saved)
+            await in_thread(transaction.atomic(DailyUsage.add), saved_tokens=saved)
         return turn
 
     async def _ask(self) -> Finished:
@@ -94,10 +114,13 @@ class Attempt:
             if isinstance(event, Finished):
                 finished = event
                 continue
+            if self._first_token_seconds is None:
+                self._first_token_seconds = time.perf_counter() - self._began
             if event.retract:
                 self._draft.retract()
             self._draft.add(event.text, event.reasoning)
             self._has_news.set()
+            await self._rush.give_way()
         assert finished is not None
         assert self._sent is not None
         self._sent = replace(self._sent, messages=finished.messages)
@@ -105,15 +128,34 @@ class Attempt:
 
     async def _make_messages(self, budget_tokens: int) -> list[PromptMessage]:
         self._sent = await in_thread(prepare_prompt, self.exchange, budget_tokens)
+        self._has_prompt.set()
         return self._sent.messages
 
     async def _show(self) -> None:
-        claim = str(self.exchange.claim)
         while await self._has_news.wait():
-            self._has_news.clear()
-            for update in self._draft.take_updates():
-                await news.tell_tabs(self.exchange.conversation_id, "draft", claim=claim, **update)
+            await self._redraw()
             await asyncio.sleep(self._pause_seconds())
+
+    async def _redraw(self) -> None:
+        self._has_news.clear()
+        claim = str(self.exchange.claim)
+        for update in self._draft.take_updates():
+            await news.tell_tabs(self.exchange.conversation_id, "draft", claim=claim, **update)
+
+    def _observe(self) -> None:
+        """Count the reply in the metrics, unless another attempt is to make it."""
+        seconds = self._first_token_seconds, time.perf_counter() - self._began
+        if self._asking.cancelled():
+            if not self._handing_back:
+                observe_reply(*seconds, "stopped")
+        elif self._asking.exception():
+            observe_reply(*seconds, "failed")
+        else:
+            end = self._asking.result()
+            outcome: Outcome = "cut_short" if end.finish_reason in _CUT_SHORT else "finished"
+            if not self._draft.text.strip():
+                outcome = "failed"
+            observe_reply(*seconds, outcome, end.prompt_tokens, end.completion_tokens)
 
     def _store(self) -> Turn | None:
         text, reasoning = self.progress

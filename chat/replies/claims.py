@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -33,32 +33,37 @@ def find_waiting() -> list[UUID]:
     return list(dict.fromkeys(waiting.values_list("conversation_id", flat=True)))
 
 
+def has_waiting(conversation_id: UUID) -> bool:
+    return Exchange.objects.filter(conversation=conversation_id, state=State.WAITING).exists()
+
+
 def claim_next(conversation_id: UUID) -> Exchange | None:
     """Claim the conversation's oldest waiting message, unless a reply is running there."""
-    conversation = (
-        Conversation.objects.select_related("history", "owner")
-        .filter(id=conversation_id, exchanges__state=State.WAITING)
-        .first()
-    )
+    chats = Conversation.objects.select_related("history", "owner")
+    conversation = chats.filter(id=conversation_id).first()
     if conversation is None:
         return None
     with changing(conversation.history):
-        waiting = conversation.exchanges.filter(state=State.WAITING)
-        exchange = waiting.select_related("replaces").first()
-        if exchange is None or conversation.exchanges.filter(state=State.RUNNING).exists():
+        line = list(conversation.exchanges.all())
+        exchange = next((one for one in line if one.state == State.WAITING), None)
+        if exchange is None or any(one.state == State.RUNNING for one in line):
             return None
+        if exchange.replaces_id:
+            # Read under the lock, while the turn is sure to be there.
+            exchange.replaces = Turn.objects.get(pk=exchange.replaces_id)
         # The person has moved on from these. A regeneration leaves the old reply, and any other
         # is logged without one.
-        earlier = conversation.exchanges.filter(id__lt=exchange.id)
-        earlier.exclude(replaces=None).delete()
-        for passed in earlier:
+        for passed in line[: line.index(exchange)]:
+            if passed.replaces_id:
+                passed.delete()
+                continue
             ending = Reply.Ending.FAILED if passed.state == State.FAILED else Reply.Ending.STOPPED
             move_to_log(passed, "", Reply(ending=ending, notice=passed.error))
         exchange.state = State.RUNNING
         exchange.claim = uuid.uuid4()
         exchange.lease_until = _lease_end()
         exchange.text = exchange.reasoning = ""
-        exchange.save()
+        exchange.save(update_fields=["state", "claim", "lease_until", "text", "reasoning"])
     return exchange
 
 
@@ -67,13 +72,18 @@ def renew(progress: Mapping[Exchange, tuple[str, str]]) -> set[UUID | None]:
 
     Return the claims that should end: those lost, deleted or asked to stop.
     """
-    ended = set()
-    with transaction.atomic():
-        for exchange, (text, reasoning) in progress.items():
-            going = _held(exchange).filter(stop_requested=False)
-            if not going.update(text=text, reasoning=reasoning, lease_until=_lease_end()):
-                ended.add(exchange.claim)
-    return ended
+    claims = {exchange.claim for exchange in progress}
+    going = Exchange.objects.filter(state=State.RUNNING, claim__in=claims, stop_requested=False)
+    with transaction.atomic(), connection.cursor() as cursor:
+        # This locks the rows, so that none can change hands before its text is saved.
+        going.update(lease_until=_lease_end())
+        kept = set(going.values_list("claim", flat=True))
+        # Through the ORM, a hundred of these a second would take a tenth of the processor.
+        cursor.executemany(
+            f"UPDATE {Exchange._meta.db_table} SET text = %s, reasoning = %s WHERE id = %s",
+            [(*so_far, one.id) for one, so_far in progress.items() if one.claim in kept],
+        )
+    return claims - kept
 
 
 def finish(

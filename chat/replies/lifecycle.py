@@ -26,6 +26,12 @@ async def stop() -> None:
         await _runner.close()
 
 
+async def give_way() -> None:
+    """Wait while a rush of replies is being started, which is a few seconds at most."""
+    if _runner is not None:
+        await _runner.rush.give_way()
+
+
 def wake(conversation_id: UUID) -> None:
     """Have the conversation's waiting message answered now, not at the next round. Thread-safe."""
     if _runner is not None:

@@ -8,15 +8,18 @@ from uuid import UUID
 from chat.embedded.status import read_status
 from chat.replies import claims, naming
 from chat.replies.attempt import Attempt, log_failure
+from chat.replies.rush import Rush
 from chat.replies.threads import in_own_thread, in_thread
 from chat.sockets import news
 from memory.models import History, Turn
+from memory.recall.search import sweep
 
 _ROUND_SECONDS = 1
 _CLOSE_SECONDS = 5
+_SWEEP_SECONDS = 5
 #: One reply is redrawn at most this often, and all of them together at most that often.
 _REDRAWS_PER_SECOND = 20
-_ALL_REDRAWS_PER_SECOND = 250
+_ALL_REDRAWS_PER_SECOND = 150
 _TITLES_AT_ONCE = 2
 
 
@@ -30,6 +33,7 @@ class Runner:
 
     def __init__(self) -> None:
         self.closed = False
+        self.rush = Rush()
         self._loop = asyncio.get_running_loop()
         self._layer = news.layer()
         self._channel = ""
@@ -45,6 +49,7 @@ class Runner:
                 (self._stay_in_group, 5 * _ROUND_SECONDS),
                 (self._renew_leases, _ROUND_SECONDS),
                 (self._pick_up_work, _ROUND_SECONDS),
+                (_sweep_recall, _SWEEP_SECONDS),
                 *[(self._name_chat, 0)] * _TITLES_AT_ONCE,
             ]
         ]
@@ -73,17 +78,15 @@ class Runner:
     async def _answer(self, conversation_id: UUID) -> None:
         try:
             while conversation_id in self._woken and not self.closed:
-                self._woken.remove(conversation_id)
-                if exchange := await in_thread(claims.claim_next, conversation_id):
-                    attempt = Attempt(exchange, self._pause_seconds)
-                    self._attempts[conversation_id] = attempt
-                    if self.closed:
-                        attempt.hand_back()
-                    turn = await attempt.run()
+                async with self.rush.starting():
+                    replying = await self._start_next(conversation_id)
+                if replying:
+                    turn = await replying
                     del self._attempts[conversation_id]
                     if turn is not None:
                         await self._ask_for_title(turn)
-                    self._woken.add(conversation_id)
+                    if await in_thread(claims.has_waiting, conversation_id):
+                        self._woken.add(conversation_id)
         except History.DoesNotExist:
             pass  # The chat was deleted, and its reply with it.
         except Exception as error:
@@ -93,6 +96,20 @@ class Runner:
             self._attempts.pop(conversation_id, None)
             self._woken.discard(conversation_id)
             del self._answering[conversation_id]
+
+    async def _start_next(self, conversation_id: UUID) -> asyncio.Task[Turn | None] | None:
+        """Return the reply to the next message, if there is one, once its prompt is ready."""
+        self._woken.remove(conversation_id)
+        exchange = None if self.closed else await in_thread(claims.claim_next, conversation_id)
+        if exchange is None:
+            return None
+        attempt = Attempt(exchange, self._pause_seconds, self.rush)
+        self._attempts[conversation_id] = attempt
+        if self.closed:
+            attempt.hand_back()
+        replying = asyncio.create_task(attempt.run())
+        await attempt.wait_for_prompt()
+        return replying
 
     def _pause_seconds(self) -> float:
         return max(1 / _REDRAWS_PER_SECOND, len(self._attempts) / _ALL_REDRAWS_PER_SECOND)
@@ -137,6 +154,10 @@ class Runner:
         await in_thread(claims.recover_expired, own_claims)
         for conversation_id in await in_thread(claims.find_waiting):
             self._begin(conversation_id)
+
+
+async def _sweep_recall() -> None:
+    await in_thread(sweep)
 
 
 async def _repeat(chore: Callable[[], Awaitable[None]], pause_seconds: float) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import socket
 from collections.abc import Awaitable, Callable
@@ -9,9 +10,12 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from chat.serving.sqlite3.base import reusing_connections
+
 logger = logging.getLogger(__name__)
 
 _SETTLE_SECONDS = 5
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _BODY_CHUNK_BYTES = 256 * 1024
 
 
@@ -70,7 +74,11 @@ def run_site(
         request_buffer_size=_BODY_CHUNK_BYTES,
         proxy_forwarded_address_header=address_header,
     )
-    server.run()
+    # The collector would otherwise walk every module again and again, while all requests wait.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    with reusing_connections():
+        server.run()
     if server.abort_start:
         raise CommandError(f"Port {port} was taken while starting. Choose another with --port.")
 

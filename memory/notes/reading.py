@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from django.db import connection
+
 from memory.models import History
 from memory.notes.models import Note, NoteTerm
 from memory.notes.terms import terms_of
@@ -15,6 +17,12 @@ _NEWEST_CONSIDERED = 80
 _QUESTION_END_CHARACTERS = 300
 _QUESTION_TERMS = 24
 _NOTES_A_TERM = 30
+# Plain SQL: the ORM takes many times longer to compose this than the database does to answer it.
+_NEWEST_HOLDERS = (
+    f"SELECT note_id FROM {NoteTerm._meta.db_table} "
+    "WHERE history_key = %s AND term = %s AND turn_number < %s "
+    f"ORDER BY turn_number DESC LIMIT {_NOTES_A_TERM}"
+)
 
 
 def pins_for(history: History) -> list[NoteRecord]:
@@ -68,11 +76,11 @@ def _relevance(history: History, question: str, before_number: int) -> dict[int,
         half = _QUESTION_TERMS // 2
         terms = [term for term in terms if " " not in term][-half:] + opening[:half]
 
-    entries = NoteTerm.objects.filter(history_key=history.pk, turn_number__lt=before_number)
-    newest_first = entries.order_by("-turn_number").values_list("note", flat=True)
     scores: dict[int, float] = defaultdict(float)
-    for term in dict.fromkeys(terms):
-        holders = list(newest_first.filter(term=term)[:_NOTES_A_TERM])
-        for note_id in holders:
-            scores[note_id] += len(holders) ** -0.5
+    with connection.cursor() as cursor:
+        for term in dict.fromkeys(terms):
+            cursor.execute(_NEWEST_HOLDERS, [history.pk, term, before_number])
+            holders = cursor.fetchall()
+            for (note_id,) in holders:
+                scores[note_id] += len(holders) ** -0.5
     return dict(scores)

@@ -35,7 +35,7 @@ async def stream_reply(
         max_tokens=reply_tokens(),
         temperature=settings.LONGTHREAD_TEMPERATURE,
     )
-    deadline = asyncio.get_running_loop().time() + settings.LONGTHREAD_REPLY_SECONDS
+    due = asyncio.get_running_loop().time() + settings.LONGTHREAD_REPLY_SECONDS
     messages = await make_messages(call.profile.budget_tokens)
     overflowed = False
     while True:
@@ -43,14 +43,17 @@ async def stream_reply(
         splitter = ReasoningSplitter()
         answer = Answer(call.endpoint, splitter)
         failure: Refusal | ProviderError | None = None
+        deadline = _Deadline(due)
         try:
             async with aclosing(transport.post_chat(call.endpoint, body)) as events:
-                while (event := await _next_event(events, deadline)) is not _END:
+                while (event := await deadline.next_event(events)) is not _END:
                     for delta in answer.read(event):
                         yield delta
             answer.require_finished()
         except (Refusal, ProviderError) as error:
             failure = error
+        finally:
+            deadline.close()
         for delta in splitter.flush():
             yield delta
         # After the finish reason, only the token counts can have been lost.
@@ -77,16 +80,34 @@ def _recover(
     call.adapt(failure, messages)
 
 
-async def _next_event(events: AsyncGenerator[object, None], deadline: float) -> object:
-    # A timeout that stayed open across a yield would cancel the caller's own code.
-    try:
-        async with asyncio.timeout_at(deadline):
-            return await anext(events, _END)
-    except TimeoutError:
-        raise ProviderError(
-            f"The model did not finish within {settings.LONGTHREAD_REPLY_SECONDS:g} seconds. "
-            "Try again, or raise LONGTHREAD_REPLY_SECONDS."
-        ) from None
+class _Deadline:
+    """Limits every wait for an event with one timer, as a timer for each token would be costly."""
+
+    def __init__(self, moment: float) -> None:
+        self._passed = False
+        self._wait: asyncio.Timeout | None = None
+        self._timer = asyncio.get_running_loop().call_at(moment, self._pass)
+
+    def close(self) -> None:
+        self._timer.cancel()
+
+    async def next_event(self, events: AsyncGenerator[object, None]) -> object:
+        # A timeout that stayed open across a yield would cancel the caller's own code.
+        try:
+            async with asyncio.timeout(0 if self._passed else None) as self._wait:
+                return await anext(events, _END)
+        except TimeoutError:
+            raise ProviderError(
+                f"The model did not finish within {settings.LONGTHREAD_REPLY_SECONDS:g} seconds. "
+                "Try again, or raise LONGTHREAD_REPLY_SECONDS."
+            ) from None
+        finally:
+            self._wait = None
+
+    def _pass(self) -> None:
+        self._passed = True
+        if self._wait:
+            self._wait.reschedule(self._timer.when())
 
 
 async def _finished(answer: Answer, body: dict[str, Any]) -> Finished:

@@ -47,7 +47,7 @@ def recall(
     owner's other chats, unless the owner has turned that off. `previous` is the turn that a
     follow-up such as "and the second one?" refers to.
     """
-    if room <= 0:
+    if room <= 0 or not question:
         return []
     across = (
         across

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from chat.embedded.status import write_status
 from chat.models import Exchange, Reply
+from chat.operations.metrics import registry
 from chat.replies import claims, exchanges
 from chat.replies.prompt import SYSTEM_MESSAGE
 from memory.forgetting import delete_turns
@@ -160,3 +161,32 @@ def test_stop_holds_when_its_news_is_lost_and_the_process_dies(conversation):
     assert claims.renew({running: ("So far", "")}) == {running.claim}
     expire_leases()
     assert logged(conversation) == [["Go", "So far"]]
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome", "first_tokens", "tokens"),
+    [
+        (Answer(["Hel", "lo"], usage=(900, 2)), "finished", 1, 2),
+        (Answer("Hel", "length"), "cut_short", 1, 0),
+        (Answer([{"reasoning": "Hm"}], usage=(900, 1)), "failed", 1, 1),
+        (error(500, "Down"), "failed", 0, 0),
+    ],
+)
+def test_reply_is_counted_in_the_metrics(
+    conversation, provider, answer, script, outcome, first_tokens, tokens
+):
+    def counts():
+        read = registry.get_sample_value
+        return [
+            read("longthread_reply_seconds_count", {"outcome": outcome}),
+            read("longthread_first_token_seconds_count"),
+            read("longthread_reply_tokens_total", {"part": "completion"}) or 0,
+        ]
+
+    before = counts()
+    provider.queue(script)
+    exchanges.send(conversation, "k", "Hi")
+    answer(conversation)
+
+    grown = [now - then for now, then in zip(counts(), before, strict=True)]
+    assert grown == [1, first_tokens, tokens]

@@ -5,6 +5,9 @@ from asgiref.sync import async_to_sync
 from chat.embedded.status import Status
 from chat.replies import exchanges, runner
 from chat.replies.threads import in_thread
+from memory.forgetting import delete_turns
+from memory.recall import shelves
+from tests.recall.talk import recalled, say
 from tests.support.chat_fixtures import logged
 
 
@@ -32,3 +35,21 @@ def test_message_waits_for_the_download_and_is_then_answered(
 
     assert asked_meanwhile[:3] == [0, 0, 0]
     assert logged(conversation) == [["Hello", "Noted."]]
+
+
+def test_erased_passages_leave_the_process_with_no_search(transactional_db, history, settings):
+    settings.LONGTHREAD_EMBEDDING_MODEL = "none"
+    shelves._entries.clear()
+    (turn,) = say(history, "The safe opens with marzipan.")
+    assert recalled(history, "safe")
+    delete_turns(history, [turn.number])
+    assert shelves.cached_passages()
+
+    async def run():
+        replies = runner.Runner()
+        async with asyncio.timeout(60):
+            while shelves.cached_passages():
+                await asyncio.sleep(0.05)
+        await replies.close()
+
+    async_to_sync(run)()

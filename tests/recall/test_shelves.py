@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memory.context import build_prompt
 from memory.forgetting import delete_history, delete_turns, replace_turn
 from memory.recall import shelves
 from memory.recall.blocks import Block
@@ -90,3 +91,11 @@ def test_a_shelf_holds_just_what_was_added_and_kept(steps):
     for key in held:
         holders = shelf.column("id")[shelf.holding(key)].tolist()
         assert sorted(holders) == sorted(pk for pk, keys in expected.items() if key in keys)
+
+
+def test_a_prompt_for_no_message_reads_no_index(history):
+    say(history, *SMALL_TALK)
+    build_prompt(history, system="", message="", budget_tokens=2_000)
+    assert not cached_passages()
+    build_prompt(history, system="", message="Where is the safe?", budget_tokens=2_000)
+    assert cached_passages()

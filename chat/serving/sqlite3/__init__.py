@@ -1,0 +1,1 @@
+"""A database backend, which Django expects as a package with a `base` module."""
