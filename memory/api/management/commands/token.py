@@ -1,13 +1,10 @@
 from typing import Any
 
-from django.contrib.auth.hashers import make_password
-from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
-from django.db import models
 
 from memory.api.models import Token
-from memory.migrating import migrate
+from memory.management.users import find_or_create_user
 
 
 class Command(BaseCommand):
@@ -20,21 +17,11 @@ class Command(BaseCommand):
         parser.add_argument("--name", default="Command line", help="Shown on the settings page.")
 
     def handle(self, *args: Any, username: str, name: str, **options: Any) -> None:
-        username = _checked(User, "username", User.normalize_username(username))
-        name = _checked(Token, "name", name.strip())
-        migrate()
-        user, _ = User.objects.get_or_create(
-            username=username, defaults={"password": make_password(None)}
-        )
+        try:
+            name = Token._meta.get_field("name").clean(name.strip(), None)
+        except ValidationError as error:
+            raise CommandError(f"That name can't be used. {' '.join(error.messages)}") from None
+        user = find_or_create_user(username)
         if not user.is_active:
-            raise CommandError(f"{username} is deactivated. Make them active in the admin first.")
+            raise CommandError(f"{user} is deactivated. Make them active in the admin first.")
         self.stdout.write(Token.objects.issue(user, name))
-
-
-def _checked(model: type[models.Model], field_name: str, value: str) -> str:
-    field = model._meta.get_field(field_name)
-    assert isinstance(field, models.CharField)
-    try:
-        return str(field.clean(value, None))
-    except ValidationError as error:
-        raise CommandError(f"That {field_name} can't be used. {' '.join(error.messages)}") from None
