@@ -20,6 +20,5 @@ _router = ProtocolTypeRouter({"http": _pages, "websocket": sockets})
 async def application(scope: Any, receive: Any, send: Any) -> None:
     # Daphne sends no lifespan events, so without `serve` the first request starts the replies.
     await lifecycle.start_once()
-    if scope.get("method") == "GET" and scope["path"].startswith("/c/"):
-        await lifecycle.give_way()
-    await _router(scope, receive, send)
+    async with lifecycle.place_for(f"{scope.get('method')} {scope.get('path')}"):
+        await _router(scope, receive, send)

@@ -53,10 +53,12 @@ def contexts(provider: Provider) -> Iterator[Figure]:
 def opening(provider: Provider) -> Iterator[Figure]:
     chats = chats_of(*_SIZES)[:2]
     sizes: dict[Conversation, list[int]] = {chat: [] for chat in chats}
-    with serving() as site, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    with serving() as site, ExitStack() as stack:
         sessions = {chat: Person(site, chat.owner).session for chat in chats}
         paths = {chat: chat.get_absolute_url() for chat in chats}
+        # Django refuses queries from here on, as Playwright runs an event loop in this thread.
+        playwright = stack.enter_context(sync_playwright())
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
         def open_cold(chat: Conversation, number: int) -> float:
             with browser.new_context() as context:

@@ -25,7 +25,7 @@ from benchmarks.speed.provider import LAST_WORD
 from memory.models import History, Turn
 
 _CSRF_TOKEN = "c" * 32
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 180
 
 
 @dataclass(frozen=True)

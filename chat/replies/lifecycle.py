@@ -1,8 +1,14 @@
 """Starting and stopping this process's replies."""
 
+import re
+from contextlib import AbstractAsyncContextManager, nullcontext
 from uuid import UUID
 
 from chat.replies.runner import Runner
+
+_SENDS = re.compile(r"POST /c/(start|[^/]+/send)/")
+#: What every tab fetches when its chat has changed.
+_CATCHES_UP = re.compile(r"GET /c/[^/]+/(turns|row)/")
 
 _runner: Runner | None = None
 
@@ -26,10 +32,13 @@ async def stop() -> None:
         await _runner.close()
 
 
-async def give_way() -> None:
-    """Wait while a rush of replies is being started, which is a few seconds at most."""
-    if _runner is not None:
-        await _runner.rush.give_way()
+def place_for(request_line: str) -> AbstractAsyncContextManager[None]:
+    """Return what to hold while answering a request such as "GET /", to keep order in a rush."""
+    if _runner and _SENDS.fullmatch(request_line):
+        return _runner.rush.starting()
+    if _runner and _CATCHES_UP.fullmatch(request_line):
+        return _runner.rush.catching_up()
+    return nullcontext()
 
 
 def wake(conversation_id: UUID) -> None:

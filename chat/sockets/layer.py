@@ -15,4 +15,4 @@ class LocalLayer(InMemoryChannelLayer):
     def _clean_expired(self) -> None:
         if time.monotonic() >= self._clean_at:
             self._clean_at = time.monotonic() + _CLEANING_SECONDS
-            super()._clean_expired()
+            super()._clean_expired()  # type: ignore[misc]

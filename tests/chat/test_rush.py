@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from chat.replies import rush
 
@@ -55,3 +56,14 @@ def test_a_line_that_never_clears_holds_up_other_work_only_once(monkeypatch):
         assert not latecomer.done()
 
     asyncio.run(run())
+
+
+def test_everyone_in_a_crowd_gets_their_own_reply(site):
+    def ask(number, person):
+        site.script(f"I am number {number}.", ["Hello, ", f"number {number}!"])
+        return person.wait_for_turns(person.send(f"I am number {number}."), 1)
+
+    people = [site.person() for _ in range(20)]
+    with ThreadPoolExecutor(len(people)) as threads:
+        pages = list(threads.map(ask, range(len(people)), people))
+    assert all(f"Hello, number {number}!" in page for number, page in enumerate(pages))

@@ -20,7 +20,8 @@ def reusing_connections() -> Iterator[None]:
     Under ASGI each request has a new thread, and a new connection has to read the whole schema.
     """
     global _kept
-    _kept = kept = LifoQueue(_KEPT_CONNECTIONS)
+    kept: LifoQueue[sqlite3.Connection] = LifoQueue(_KEPT_CONNECTIONS)
+    _kept = kept
     try:
         yield
     finally:
