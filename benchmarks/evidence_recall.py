@@ -106,7 +106,7 @@ def _rows(stored: list[tuple[Conversation, "History"]], budget: int) -> Iterator
         yield [kind, str(count), *(f"{fmean(by_method[name]):.3f}" for name in METHODS)]
 
 
-def _wait_for_the_model() -> None:
+def wait_for_the_model() -> None:
     from memory.recall import embedding
 
     if embedding.model_key() and not embedding.fetched_encoder(patience_seconds=None):
@@ -122,7 +122,7 @@ def main() -> None:
         parser.error(f"{folder} has no conversations in locomo/ or beam/.")
 
     with scratch_installation(LONGTHREAD_SUMMARIZER="extractive"):
-        _wait_for_the_model()
+        wait_for_the_model()
         for name, conversations, budget in sets:
             if conversations:
                 stored = [(each, store(each, f"{name}-{each.name}")) for each in conversations]
