@@ -30,16 +30,28 @@ _POINTERS = """
     else again tell explain elaborate continue go say mean option 1 2 3 4 5
     primero primera segundo segunda tercero tercera último última otro otra más
 """
+_REQUESTS = """
+    please kindly quickly tell told say said mention remind remember recall repeat check know again
+    earlier exactly forgot puedes podrías decirme dime dije recuerdas recuérdame otra vez favor
+"""
+_ASKS = re.compile(
+    r"[?？]|\A\W*(who|where|when|which|why|(what|how) (do|did|is|was)|d[oó]nde|cu[aá]ndo|cuál|quién)\b",
+    re.IGNORECASE,
+)
 _UNSPACED_POINTERS = re.compile("第[一二三四五]个?|另一个|最后一个|那个|这个|继续")
 _PRONOUNS = {"it", "that", "those", "they", "them", "he", "she", "eso", "ella"}
 _OPENERS = re.compile(r"\W*(and|what about|how about|y|et|und)\b", re.IGNORECASE)
 _FOLLOW_UP_TERMS = 3
 _LOOKING_BACK = re.compile(
-    r"\b(my|our|we|did|remind|remember|earlier|mi|mis|recuerdas?)\b|我的|我们|记得", re.IGNORECASE
+    r"\b(my|our|we|did|remind|remember|earlier|again|I (said|told|mentioned)"
+    r"|mi|mis|recuerdas?|otra vez)\b|我的|我们|记得",
+    re.IGNORECASE,
 )
 
 _COURTESY_KEYS = {term.key for term in word_terms(_COURTESIES)}
 _POINTER_KEYS = {term.key for term in word_terms(_POINTERS)}
+#: Words that ask for something without saying what: "Please tell me again".
+REQUEST_KEYS = [term.key for term in word_terms(_REQUESTS)]
 
 
 class Intent(Enum):
@@ -67,7 +79,7 @@ def intent_of(message: str) -> Intent:
         return Intent.FOLLOW_UP if leans and len(subject) <= _FOLLOW_UP_TERMS else Intent.QUESTION
     polite = keys & _COURTESY_KEYS or _UNSPACED_COURTESIES.search(message)
     points = keys & _POINTER_KEYS or _UNSPACED_POINTERS.search(message)
-    if not re.search("[?？]", message):
+    if not _ASKS.search(message):
         return Intent.POINTER if points and not polite else Intent.COURTESY
     # "Where do I work?" is made of the same words as "That works", and is no courtesy.
     return Intent.QUESTION if polite and not points else Intent.POINTER

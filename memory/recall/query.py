@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memory.recall import embedding
 from memory.recall.blocks import Keys
 from memory.recall.dates import named_days
-from memory.recall.intent import Intent, intent_of, looks_back
+from memory.recall.intent import REQUEST_KEYS, Intent, intent_of, looks_back
 from memory.recall.shelves import Shelf
 from memory.recall.words import all_terms, code_terms, key_of, spoken_words
 from memory.text import clean_text
@@ -66,7 +66,9 @@ def _query(text: str, shelf: Shelf) -> Query:
     rarity = np.log1p((len(shelf) - counts + 0.5) / (counts + 0.5)).astype(np.float32)
     # A word that was never said counts as one said once, or a short history would match nothing.
     rarity = np.minimum(rarity, np.float32(np.log1p((len(shelf) - 0.5) / 1.5)))
-    full_match = np.sort(rarity)[-_FULL_MATCH_TERMS:].sum()
+    # Being polite mustn't make a question harder to match.
+    wanted = (counts > 0) | ~np.isin(keys, REQUEST_KEYS)
+    full_match = np.sort(rarity[wanted])[-_FULL_MATCH_TERMS:].sum()
     known = np.flatnonzero(counts)
     chosen = known[np.argsort(-rarity[known], kind="stable")[:_MOST_TERMS]]
     # Short ones are years and amounts, which many unrelated things share.

@@ -19,6 +19,10 @@ DOOR = "The door code is 4817."
     [
         (DOOR, "What was the door code?"),
         ("I work at the harbour office.", "Where do I work?"),
+        ("I work at the harbour office.", "where do I work"),
+        ("I bought a yellow kayak.", "Please tell me again what I said about the kayak"),
+        ("I bought a yellow kayak.", "Could you quickly check which colour the kayak was?"),
+        ("Mi perro se llama Toby.", "¿Puedes decirme otra vez el nombre del perro?"),
         ("We painted both fences green.", "Who was painting the fence?"),
         ("Please chase INV-2291-B on Monday.", "Has anything happened with inv-2291-b since?"),
         ("Please chase INV-2291-B on Monday.", "INV2291B"),
