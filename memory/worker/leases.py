@@ -7,8 +7,10 @@ from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from memory.grid import cell_of
 from memory.locking import changing
 from memory.models import History, Scope
+from memory.models.segments import in_cells
 from memory.models.work import LEASE
 from memory.worker.planning import offset_that_made_due, read_plan
 
@@ -49,6 +51,10 @@ def release(history: History, holder: UUID, due_by: datetime) -> None:
             return
         now = timezone.now()
         plan = read_plan(history)
+        if not history.deferred:
+            # A delete can pull the window back over a failed cell, which then is no longer due.
+            moot = set(map(cell_of, history.failures.all())) - set(plan.due)
+            history.failures.filter(in_cells(moot)).delete()
         unsettled = plan.first_unsettled()
         if unsettled is None:
             history.unformed_offset = None

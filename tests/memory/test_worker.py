@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from memory.context import read_context
+from memory.forgetting import delete_turns
 from memory.log import append_turn, open_history
 from memory.models import Failure, History
 from memory.scheduling import mark_due_under_new_window, retry_now
@@ -96,6 +97,16 @@ def test_work_is_parked_after_three_failures_and_still_retried(history, summariz
     work()
     assert read_watermark(history.scope) == Watermark(79, 79, 0)
     assert history.segments.filter(level=2).exists()
+
+
+def test_a_failure_goes_when_its_work_is_no_longer_due(history, summarizer):
+    fail_on(summarizer, "Fact 0.")
+    fill(history, 16)
+    work()
+    assert history.failures.count() == 1
+    delete_turns(history, [15])
+    work()
+    assert history.failures.count() == 0
 
 
 def test_new_turns_do_not_hasten_a_retry(history, summarizer):
