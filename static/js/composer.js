@@ -9,6 +9,8 @@ const COMPOSING_KEY_CODE = 229;
 const newKey = () =>
   Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16)).join("-");
 
+const joined = (texts) => texts.filter(Boolean).join("\n\n");
+
 export class Composer {
   #form;
   #box;
@@ -17,6 +19,8 @@ export class Composer {
   #afterSending;
   #refusal = document.querySelector("[data-refusal]");
   #sending = Promise.resolve();
+  // Out of the box but not acknowledged yet, so still part of the stored draft.
+  #underway = [];
   // A message whose answer was lost may have arrived, so it keeps its key when sent again.
   #unconfirmed = null;
 
@@ -44,7 +48,7 @@ export class Composer {
 
   sendTo(url) {
     this.#form.action = url;
-    keepUnsent(this.#box.value);
+    this.#keepDraft();
   }
 
   offerStop(url) {
@@ -77,6 +81,7 @@ export class Composer {
     if (!message.trim()) return;
     const key = this.#unconfirmed?.message === message ? this.#unconfirmed.key : newKey();
     this.#unconfirmed = null;
+    this.#underway.push(message);
     this.#write("");
     this.#focus();
     this.#refuse("");
@@ -91,9 +96,12 @@ export class Composer {
       answer = await post(this.#form.action, { key, message, model: chosenModel() });
     } catch (error) {
       this.#unconfirmed = { key, message };
-      this.#write([message, this.#box.value].filter(Boolean).join("\n\n"));
+      this.#write(joined([message, this.#box.value]));
       this.#refuse(error.message);
       return;
+    } finally {
+      this.#underway.shift();
+      this.#keepDraft();
     }
     await this.#afterSending(answer.url);
   }
@@ -120,8 +128,12 @@ export class Composer {
     this.#changed();
   }
 
+  #keepDraft() {
+    keepUnsent(joined([...this.#underway, this.#box.value]));
+  }
+
   #changed() {
-    keepUnsent(this.#box.value);
+    this.#keepDraft();
     if (CSS.supports("field-sizing", "content")) return;
     this.#box.style.height = "auto";
     this.#box.style.height = `${this.#box.scrollHeight}px`;

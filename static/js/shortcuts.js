@@ -3,7 +3,7 @@ import { isComposing, openSearch } from "./search.js";
 
 // On a Mac, Ctrl and a letter edit text.
 const ON_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
-const OVERLAYS = "dialog[open], :popover-open, details.menu[open]";
+const OVERLAYS = "dialog:modal, :popover-open, details.menu[open]";
 
 function chordOf(event) {
   const [wanted, other] = ON_APPLE ? [event.metaKey, event.ctrlKey] : [event.ctrlKey, event.metaKey];
