@@ -12,6 +12,7 @@ from typing import Annotated
 from django.db.models import Count, Max, Min
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
+from memory.correcting import BadCorrection, correct_segment
 from memory.grid import Cell, top_level
 from memory.locking import changing, changing_scope
 from memory.log import append_turns
@@ -145,6 +146,22 @@ def restore_segment(history: History, saved: SavedSegment, sources: Sequence[str
             if note.turn_number in turns and not note.pinned and note.kind != Note.Kind.PIN
         ]
         index_notes((note, note.text) for note in Note.objects.bulk_create(notes))
+    return True
+
+
+def restore_correction(segment: Segment, saved: SavedSegment, sources: Sequence[str]) -> bool:
+    """Correct a summary as it was corrected elsewhere, and say whether it was. Call under the lock.
+
+    What lies under it must still read `sources`. As with any correction, those above it go.
+    """
+    if [source.text for source in read_sources(segment.history, segment.cell)] != list(sources):
+        return False
+    try:
+        correct_segment(segment, saved.summary)
+    except BadCorrection:
+        return False
+    details = saved.model_dump(include={"written_by", "written_at", "stale"})
+    Segment.objects.filter(pk=segment.pk).update(**details)
     return True
 
 

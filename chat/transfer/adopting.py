@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -12,7 +13,7 @@ from django.utils import timezone
 from chat.conversations.titles import title_from
 from chat.models import Conversation
 from chat.transfer import arrivals
-from chat.transfer.formats.threads import Said, Thread
+from chat.transfer.formats.threads import Said, Thread, paragraphs
 from chat.transfer.limits import BadChat
 from chat.transfer.models import Arrival
 from chat.transfer.recognizing import Recognizer
@@ -33,7 +34,11 @@ class _Turn(NamedTuple):
 
     @property
     def messages(self) -> list[Message]:
-        return [Message(one.role, one.text) for one in self.said]
+        """The question and the reply, with the pieces of the reply joined."""
+        return [
+            Message(role, paragraphs([one.text for one in pieces]))
+            for role, pieces in groupby(self.said, lambda one: one.role)
+        ]
 
 
 @dataclass
@@ -114,11 +119,13 @@ class Adopter:
         for row, turn in zip(turns, batch, strict=True):
             row.set_messages(turn.messages)
         title = one_line(clean_text(thread.title))[:TITLE_CHARACTERS]
+        # Other products make a title from the first question, and don't say if it was renamed.
+        asked = next((at for at, turn in enumerate(batch) if turn.said[0].role == "user"), 0)
         conversation = Conversation(
             owner=self._owner,
-            title=title or title_from(thread.messages[0].text),
-            title_is_automatic=not title,
-            title_turn=None if title else turns[0],
+            title=title or title_from(batch[asked].said[0].text),
+            title_is_automatic=True,
+            title_turn=turns[asked],
             created_at=thread.created_at or batch[0].at,
             active_at=_active_at(thread, batch),
             pinned=thread.pinned,

@@ -13,6 +13,7 @@ from typing import IO, Any
 import ijson
 
 from chat.transfer import limits
+from chat.transfer.layouts import is_json_lines
 from chat.transfer.limits import MEGABYTE, BadChat, BadFile
 
 _Event = tuple[str, Any]
@@ -51,15 +52,18 @@ def read_documents(file: IO[bytes]) -> Iterator[object]:
     """
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    text = io.TextIOWrapper(file, encoding)
+    text = io.TextIOWrapper(file, encoding, errors="replace")
+    in_lines = is_json_lines(text)
+    text.seek(0)
+    text.reconfigure(errors="strict")
     try:
-        first_line = text.readline(4 * _CHUNK_CHARACTERS)
+        first_line = text.readline(_CHUNK_CHARACTERS)
         for _ in range(100):
             if first_line.isspace():
-                first_line = text.readline(4 * _CHUNK_CHARACTERS)
-        if not first_line.lstrip().startswith(("[", "{")):
+                first_line = text.readline(_CHUNK_CHARACTERS)
+        if not (in_lines or first_line.lstrip().startswith(("[", "{"))):
             raise BadFile("The file is neither JSON nor a zip. Choose the export as you got it.")
-        read = _read_lines if _is_whole(first_line) else _read_stream
+        read = _read_lines if in_lines else _read_stream
         yield from _gather_messages(read(first_line, text))
     except UnicodeDecodeError as error:
         if error.reason in ("unexpected end of data", "truncated data"):
@@ -89,14 +93,6 @@ def _gather_messages(documents: Iterable[object]) -> Iterator[object]:
             messages, size = [], _Size()
         if document is not _BREAK:
             yield document
-
-
-def _is_whole(line: str) -> bool:
-    try:
-        json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _read_stream(start: str, text: IO[str]) -> Iterator[object]:

@@ -138,3 +138,21 @@ def test_oversized_chat_is_skipped_and_the_next_comes(bring, owner, monkeypatch,
     tally = bring("\n".join(map(json.dumps, lines[layout])).encode())
     assert tally.skipped == {"larger than the limit for one chat": 1}
     assert chats_of(owner) == [[["Small"]]]
+
+
+@pytest.mark.parametrize("whole", [["One"], ["One", "Two"]])
+@pytest.mark.parametrize(
+    "damaged", ['{"messages": [{"ro', '{"messages": [', "}{", "ges: []}", '{"a\n\n{"b']
+)
+def test_damaged_first_line_loses_only_itself(bring, owner, damaged, whole):
+    lines = [damaged, *(json.dumps(plain([text])) for text in whole)]
+    tally = bring("\r\n".join(lines).encode())
+    assert chats_of(owner) == [[[text]] for text in whole]
+    assert tally.skipped == {"a line that is not valid JSON": len(damaged.split("\n\n"))}
+
+
+@pytest.mark.parametrize("layout", ["[\n%s\n]", '{"chats": [\n%s\n]}', '{"chats": [\n%s\n,[]]}'])
+def test_json_with_a_whole_value_on_a_line_is_not_taken_for_lines(bring, owner, layout):
+    tally = bring((layout % json.dumps(CHAT)).encode())
+    assert chats_of(owner) == [[TEXTS]]
+    assert "a line that is not valid JSON" not in tally.skipped

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from chat.models import Conversation
+from memory.forgetting import delete_turns
 from tests.transfer.exports import MARCH_2023, chatgpt, chats_of, claude, node, open_webui, plain
 
 THEN = datetime.fromtimestamp(MARCH_2023, UTC)
@@ -13,7 +14,7 @@ def test_title_and_original_dates_are_kept(bring, owner, shape):
     bring([shape(["Hi", "Hello"])])
     chat = Conversation.objects.get()
     assert chats_of(owner) == [[["Hi", "Hello"]]]
-    assert (chat.title, chat.history.title, chat.title_is_automatic) == ("Garden", "Garden", False)
+    assert (chat.title, chat.history.title, chat.title_is_automatic) == ("Garden", "Garden", True)
     assert chat.created_at == chat.active_at == chat.history.turns.get().occurred_at == THEN
 
 
@@ -166,3 +167,76 @@ def test_odd_conversations_are_skipped_with_their_reasons(bring, owner):
         "Skipped 2 chats: not a conversation in a known format (no. 4, 5 in the file).",
         "Skipped 2 chats: not in the shape that its format has (no. 2, 6 in the file).",
     ]
+
+
+@pytest.mark.parametrize("shape", [chatgpt, claude, open_webui])
+@pytest.mark.parametrize("title", ["My code is 4417, keep it", "My code is 4417…", "Code 4417"])
+def test_imported_title_goes_with_the_first_turn(bring, shape, title):
+    bring([shape(["My code is 4417, keep it", "Kept", "When to prune?"], title=title)])
+    delete_turns(Conversation.objects.get().history, [0])
+    chat = Conversation.objects.get()
+    assert chat.title == chat.history.title == "When to prune?"
+
+
+def test_title_goes_with_the_first_question_and_not_with_a_greeting(bring):
+    greeting = {"role": "assistant", "content": "Welcome"}
+    bring({"title": "Code 4417", "messages": [greeting, *plain(["It is 4417"])["messages"]]})
+    delete_turns(Conversation.objects.get().history, [1])
+    assert Conversation.objects.get().title == "Welcome"
+
+
+@pytest.mark.parametrize(
+    ("parents", "kept"),
+    [
+        ([None, "m0", None, "m2"], [["C", "D"]]),
+        ([None, "m0", None], [["C"]]),
+        ([None, None, None, None], [["A", "B"], ["C", "D"]]),
+        ([None, None, None, "m2"], [["A", "B"], ["C", "D"]]),
+    ],
+)
+def test_claude_null_parent_is_a_root_where_parents_are_recorded(bring, owner, parents, kept):
+    chat = claude("ABCD"[: len(parents)])
+    for message, parent in zip(chat["chat_messages"], parents, strict=True):
+        message["parent_message_uuid"] = parent
+    bring([chat])
+    assert chats_of(owner) == [kept]
+
+
+BLOCK = '<details type="reasoning" done="true">\n<summary>Thought</summary>\n> Hmm\n</details>\n'
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'It writes `<details type="reasoning">` first. Then the answer.',
+        'From <details type="tool_calls"> to </details>\nis hidden.',
+        '<details type="reasoning"> is the tag.',
+        '<details type="reasoning">\nopens it, and nothing closes it.',
+        f"Like so:\n```html\n{BLOCK}```\nThat is all.",
+        f"````md\n```\n{BLOCK}```\n````\nThat is all.",
+        f"~~~\n{BLOCK}~~~",
+        '1. ```html\n   <details type="reasoning">\n   ```',
+        '    <details type="reasoning">\n    </details>\nIndented.',
+        "<think> is a tag.",
+    ],
+)
+def test_open_webui_reply_that_mentions_a_block_stays_whole(bring, owner, reply, line_end):
+    reply = reply.replace("\n", line_end)
+    tally = bring([open_webui(["Hi", reply])])
+    assert chats_of(owner) == [[["Hi", reply]]]
+    assert not tally.left_out
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        (f"```\ncode\n```\n{BLOCK}Done", "```\ncode\n```\nDone"),
+        (BLOCK.replace("Hmm", "```\n> It ends in </details>\n> I think") + "Done", "Done"),
+        ('So far\n<details type="reasoning" done="false">\n> Hm', "So far\n"),
+        ("<think>Hmm</think>\nDone", "Done"),
+    ],
+)
+def test_open_webui_real_block_goes_wherever_it_stands(bring, owner, reply, kept):
+    bring([open_webui(["Hi", reply])])
+    assert chats_of(owner) == [[["Hi", kept]]]

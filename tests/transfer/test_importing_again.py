@@ -115,3 +115,20 @@ def test_chat_deleted_while_it_comes_in_does_not_stop_the_rest(bring, owner):
     tally = bring(export, on_progress=delete_it)
     assert tally.skipped == {"deleted while it was coming in": 1}
     assert questions(owner) == [["Other"]]
+
+
+def test_continued_reply_brings_its_new_piece_once(bring, owner):
+    chat = chatgpt(["Hi", "Part one"])
+    bring([chat])
+    chat["mapping"]["2"] = node("1", "assistant", "Part two")
+    chat["mapping"]["3"] = node("2", "assistant", "Part three")
+    assert [bring([chat | {"current_node": "3"}]).turns for _ in range(2)] == [1, 0]
+    assert chats_of(owner) == [[["Hi", "Part one"], ["Part two\n\nPart three"]]]
+
+
+def test_no_piece_of_a_deleted_reply_comes_back(bring, owner):
+    chat = chatgpt(["Hi", "Part one"]) | {"current_node": "2"}
+    chat["mapping"]["2"] = node("1", "assistant", "Part two")
+    bring([chat])
+    delete_turns(Conversation.objects.get().history, [0])
+    assert bring([chat]).turns == 0

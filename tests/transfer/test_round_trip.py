@@ -103,7 +103,7 @@ def test_summary_without_its_children_still_ends_in_a_whole_tree(lived_in, owner
     summaries = backup["chats"][0]["summaries"]
     del summaries[3]
     summaries += [summaries[0] | {"index": 900}, summaries[0] | {"index": 2}, summaries[0]]
-    assert sum(bring(backup, stranger).left_out.values()) == 4
+    assert sum(bring(backup, stranger).left_out.values()) == 3
     finish_summaries(stranger)
     assert cells(history_of(stranger)) == cells(lived_in)
 

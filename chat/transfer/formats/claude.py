@@ -5,6 +5,7 @@ import re
 from chat.transfer.formats import threads
 from chat.transfer.formats.threads import Json, Thread, branch, moment, paragraphs, string
 
+_PARENT = "parent_message_uuid"
 _LEFT_OUT_BLOCKS = {
     "thinking": threads.REASONING,
     "tool_use": threads.TOOL,
@@ -32,11 +33,13 @@ def read(chat: Json) -> Thread:
 
 def _last_seen(messages: list[Json], leaf: object) -> list[Json]:
     by_id = {message.get("uuid"): message for message in messages}
-    if None in by_id or not any(one.get("parent_message_uuid") for one in messages):
+    if None in by_id or not any(_PARENT in one for one in messages):
         return messages
-    # A message from before parents were recorded follows the one above it.
+    # A message from before parents were recorded follows the one above it. A reply without a
+    # parent shows that the chat is that old; in any other, a null parent marks a root.
+    old = any(one.get("sender") == "assistant" and not one.get(_PARENT) for one in messages[1:])
     parents = {
-        id: message.get("parent_message_uuid") or above
+        id: message.get(_PARENT) or (above if old or _PARENT not in message else None)
         for (id, message), above in zip(by_id.items(), [None, *by_id], strict=False)
     }
     times = {id: message.get("created_at") for id, message in by_id.items()}

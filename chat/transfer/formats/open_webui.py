@@ -5,10 +5,18 @@ import re
 from chat.transfer.formats import threads
 from chat.transfer.formats.threads import Json, Thread, branch, moment, paragraphs, string, text_of
 
+# Open WebUI puts a block on lines of its own, and quotes the reasoning in it with ">".
+# Fenced code is matched too, so that nothing inside it is taken for a block.
 _FOLDED = re.compile(
-    r'<details\s+type="(reasoning|tool_calls|code_interpreter)".*?(?:</details>|\Z)\s*'
-    r"|\A\s*<(think)>.*?(?:</think>|\Z)\s*",
-    re.DOTALL,
+    r"""
+    ^[-+*>.)\d\ \t]*+ (?P<fence>`{3,}+(?![^\n`]*`)|~{3,}+)
+        .*? (?:^[>\ \t]*+(?P=fence)[`~]*+[\ \t\r]*+$|\Z)
+    | ^<details\ +type="(?P<type>reasoning|tool_calls|code_interpreter)"
+        (?P<attributes>[^>\n]*)> (?=\r?\n|<summary>)
+        (?:\n>[^\n]*|(?!^</details>|</details>[\ \t\r]*$).)*+ (?P<end></details>)? \s*
+    | \A\s*<(?P<think>think)> (?:.*?</think>|\r?\n.*) \s*
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -62,7 +70,10 @@ def _text(message: Json, thread: Thread) -> str:
         return text or (threads.ATTACHMENT if message.get("files") else "")
 
     def leave_out(folded: re.Match[str]) -> str:
-        thinking = (folded[1] or folded[2]) in ("reasoning", "think")
+        unfinished = 'done="false"' in (folded["attributes"] or "")
+        if not (folded["think"] or folded["end"] or unfinished):
+            return folded[0]
+        thinking = folded["think"] or folded["type"] == "reasoning"
         thread.left_out[threads.REASONING if thinking else threads.TOOL] += 1
         return ""
 

@@ -55,7 +55,12 @@ class Thread:
     left_out: Counter[str] = field(default_factory=Counter)
 
     def add(self, message_id: object, speaker: object, text: str, at: object) -> None:
-        """Add a message, or count it as left out. The pieces of one reply are joined."""
+        """Add a message, or count it as left out.
+
+        The pieces of one reply stay apart if they have ids, since a later export may add one.
+        """
+        # Without an id for the conversation, those of its messages can't be relied on either.
+        id = self.id and string(message_id)
         name = string(speaker).strip().lower()
         role = _ROLES.get(name)
         text = clean_text(text)
@@ -63,12 +68,10 @@ class Thread:
             self.left_out[_LEFT_OUT_ROLES.get(name, UNKNOWN_ROLE)] += 1
         elif not text.strip():
             self.left_out[EMPTY] += 1
-        elif role == "assistant" and self.messages and self.messages[-1].role == role:
+        elif not id and role == "assistant" and self.messages and self.messages[-1].role == role:
             self.messages[-1].text += f"\n\n{text}"
         else:
-            # Without an id for the conversation, those of its messages can't be relied on either.
-            known_by = (self.id and string(message_id)) or f"#{len(self.messages)}"
-            self.messages.append(Said(known_by, role, text, moment(at)))
+            self.messages.append(Said(id or f"#{len(self.messages)}", role, text, moment(at)))
 
 
 def string(value: object) -> str:
