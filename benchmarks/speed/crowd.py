@@ -23,7 +23,7 @@ from chat.models import Conversation, Reply
 _PEOPLE = 100
 _TOKENS = 500
 _TOKENS_PER_SECOND = 50
-_ROUNDS = 3
+_ROUNDS = 2
 
 _Result = TypeVar("_Result")
 
