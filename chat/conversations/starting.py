@@ -12,8 +12,6 @@ from chat.replies import exchanges
 from memory.log import open_history
 from memory.models import History
 
-__all__ = ["open_conversation", "start_conversation", "title_from"]
-
 _KEY_NAMESPACE = UUID("6f1d0c52-8f0b-4a4e-9a53-1b7c2f9de410")
 
 

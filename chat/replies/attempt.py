@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 
 from chat.embedded.status import read_status
 from chat.inspector.keeping import saved_tokens
@@ -132,7 +132,8 @@ class Attempt:
         return self._sent.messages
 
     async def _show(self) -> None:
-        while await self._has_news.wait():
+        # Not left to cancellation alone, which the Redis client can swallow.
+        while not self._asking.done() and await self._has_news.wait():
             await self._redraw()
             await asyncio.sleep(self._pause_seconds())
 
@@ -164,6 +165,9 @@ class Attempt:
                 claims.hand_back(self.exchange, text, reasoning)
             else:
                 return claims.finish_stopped(self.exchange, text, reasoning, self._sent)
+        elif isinstance(self._asking.exception(), OperationalError | InterfaceError):
+            # The database was away while the prompt was read, and is back if this is stored.
+            claims.hand_back(self.exchange, text, reasoning, crashes=self.exchange.crashes + 1)
         elif error := self._asking.exception():
             claims.fail(self.exchange, text, reasoning, _explain(error))
         elif not text.strip():

@@ -162,10 +162,14 @@ async def _sweep_recall() -> None:
 
 async def _repeat(chore: Callable[[], Awaitable[None]], pause_seconds: float) -> None:
     """Run `chore` for good, through outages of the database or Redis."""
+    failing = False
     while True:
         try:
             await chore()
+            failing = False
         except Exception as error:
-            log_failure("Replies are held up", error)
+            if not failing:
+                log_failure("Replies are held up", error)
+            failing = True
             await asyncio.sleep(_ROUND_SECONDS)
         await asyncio.sleep(pause_seconds)

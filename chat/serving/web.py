@@ -44,7 +44,7 @@ def run_site(
 ) -> None:
     """Serve until SIGINT or SIGTERM. `address_header`, if any, is believed about who is asking."""
     # Importing Daphne's server installs the reactor, so it comes before any other of Twisted.
-    from daphne.server import Server  # isort: skip
+    from chat.serving.pacing import PacedServer  # isort: skip
     from channels.routing import get_default_application
     from daphne.endpoints import build_endpoint_description_strings
     from twisted.internet import reactor
@@ -67,7 +67,7 @@ def run_site(
     events: Any = reactor
     events.callLater(0, trigger, start)
     events.addSystemEventTrigger("before", "shutdown", trigger, stop)
-    server: Any = Server(
+    server: Any = PacedServer(
         application,
         build_endpoint_description_strings(host=address, port=port),
         ready_callable=lambda: cap_bodies(server.http_factory),

@@ -11,7 +11,6 @@ from chat.replies.threads import in_thread
 from chat.sockets import news
 from chat.sockets.access import find_listener, is_own_origin, session_digest
 
-#: Tells the page not to reconnect.
 ACCESS_ENDED = 4403
 _CHECK_SECONDS = 20
 

@@ -72,8 +72,9 @@ def build_prompt(
     def cost(piece: Piece) -> int:
         return count_tokens(wording.block(piece))
 
+    recall_room = shares.recall_tokens(history.tokens)
     context = assemble_context(
-        history, message, room, cost, shares.RECALL_TOKENS, before_number=before_number
+        history, message, room, cost, recall_room, before_number=before_number
     )
     blocks = "".join(map(wording.block, context.pieces))
     messages: list[PromptMessage] = [{"role": "system", "content": system}]

@@ -6,5 +6,13 @@ WINDOW = 1 / 2
 SEGMENTS = 1 / 5
 NOTES = 1 / 12
 
-#: The most that recall may add to a reply's prompt.
-RECALL_TOKENS = 4_000
+_LEAST_RECALL_TOKENS = 1_000
+_MOST_RECALL_TOKENS = 4_000
+
+
+def recall_tokens(history_tokens: int) -> int:
+    """Return the most that recall may add to a reply's prompt.
+
+    It is less in a young chat, which would otherwise be recalled almost whole, labels and all.
+    """
+    return min(max(history_tokens // 4, _LEAST_RECALL_TOKENS), _MOST_RECALL_TOKENS)

@@ -79,7 +79,8 @@ class Refusal(Exception):
         if model and _UNKNOWN_MODEL.search(self.text):
             return ProviderError(
                 f"The provider has no model named “{model}”. Set LONGTHREAD_MODEL (and "
-                "LONGTHREAD_SUMMARY_MODEL, if you use it) to one that it offers."
+                "LONGTHREAD_SUMMARY_MODEL, if you use it) to one that it offers, or choose "
+                "another for this chat."
             )
         return ProviderError(self._advice(status, endpoint) + self._quote(endpoint, messages))
 

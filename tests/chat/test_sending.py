@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from chat.conversations.starting import title_from
+from chat.conversations.titles import title_from
 from chat.models import Conversation, Exchange
 from chat.replies import exchanges
 from tests.support.chat_fixtures import logged

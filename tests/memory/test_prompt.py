@@ -83,6 +83,14 @@ def test_the_turn_after_a_huge_paste_works(history):
     assert "A list." in prompt.messages[1]["content"]
 
 
+def test_recall_does_not_bring_a_young_chat_back_whole(history, summarizer):
+    said = "The bread stall needs flour, yeast and salt, and somebody to mind the oven at dawn."
+    append_turns(history, [(exchange(f"{said} ({day})"), timezone.now()) for day in range(80)])
+    work()
+    prompt = prompt_for(history, "What does the bread stall need?")
+    assert 500 < prompt.tokens_by_part["recall"] <= 1000
+
+
 def test_reading_calls_no_summarizer_and_gives_turns_while_the_worker_is_dead(history, summarizer):
     fill(history, 400)
     context = read_context(history, 64_000)
