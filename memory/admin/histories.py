@@ -30,8 +30,8 @@ class HistoryAdmin(InspectingAdmin[History]):
     def owner(self, history: History) -> str:
         return list_link("history", history.scope, scope=history.scope_id)
 
-    def subject(self, history: History) -> str | None:
-        return (history.name or "(none given)") if history.kind == History.Kind.SUBJECT else None
+    def subject(self, history: History) -> str:
+        return (history.name or "(none given)") if history.kind == History.Kind.SUBJECT else "–"
 
     @admin.display(ordering="turn_count")
     def turns(self, history: History) -> str:
