@@ -35,7 +35,8 @@ _REQUESTS = """
     earlier exactly forgot puedes podrías decirme dime dije recuerdas recuérdame otra vez favor
 """
 _ASKS = re.compile(
-    r"[?？]|\A\W*(who|where|when|which|why|(what|how) (do|did|is|was)|d[oó]nde|cu[aá]ndo|cuál|quién)\b",
+    r"[?？]|\A\W*(who|where|when|which|why|(what|how) (do|did|is|was)"
+    r"|d[oó]nde|cu[aá]ndo|cuál|quién)\b",
     re.IGNORECASE,
 )
 _UNSPACED_POINTERS = re.compile("第[一二三四五]个?|另一个|最后一个|那个|这个|继续")
