@@ -59,9 +59,15 @@ def pin_text(history: History, text: str) -> Note:
 
 
 def pin_note(note: Note) -> None:
-    """Put a note in every prompt, even after a later turn has replaced its value."""
+    """Put a note in every prompt, even after a later turn has replaced its value.
+
+    Unless the person has edited it, its text becomes the words that it quotes from its turn.
+    """
     with changing(note.history):
         _take_over(note)
+        if note.kind != Note.Kind.PIN and not note.edited:
+            # A model's wording may draw on other turns, and a pin would outlive their deletion.
+            note.text = note.quote
         _save_pin(note)
 
 

@@ -9,7 +9,7 @@ from memory.notes.models import Note
 from memory.notes.terms import index_notes
 from memory.notes.topics import is_verbatim, place
 from memory.quoting import one_line
-from memory.summarizers.identifiers import find_identifiers, invented_kind, squash
+from memory.summarizers.identifiers import KnownText, find_identifiers, invented_kind, squash
 from memory.text import clean_text
 from memory.tokens import count_tokens
 from memory.values import NoteDraft, TurnRecord
@@ -27,6 +27,7 @@ _KINDS = {
 _PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"", "*`")
 # Years are left out: a note may well say which one "last March" was in.
 _FIGURE = re.compile(r"(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{3,}")
+_DIGIT_GROUPS = re.compile(r"\d+(?:[\s,.-]\d+)*")
 
 
 def store_notes(segment: Segment, turns: Sequence[TurnRecord], drafts: Sequence[NoteDraft]) -> None:
@@ -92,10 +93,10 @@ def _invents(draft: NoteDraft, turn: TurnRecord) -> bool:
     if is_verbatim(draft):
         return False
     # Stricter than for a summary, since a dropped note holds up no work.
-    known = squash(turn.text)
-    figures = _FIGURE.findall(draft.text)
-    return any(squash(figure) not in known for figure in figures) or bool(
-        invented_kind(draft.text, turn.text)
+    known = KnownText(turn.text)
+    return bool(invented_kind(draft.text, turn.text)) or not all(
+        known.holds(groups) or all(map(known.holds, _FIGURE.findall(groups)))
+        for groups in _DIGIT_GROUPS.findall(draft.text)
     )
 
 

@@ -44,7 +44,9 @@ class Placing(NamedTuple):
 
 _FILLER = re.compile(
     r"\Aan? |['’]s\b|\b(?:the|my|our|your|user|of|for|to|new|current|updated|number|now"
-    r"|meu|minha|mi|el|la|de|da|do|del|novo|nuevo)\b|我的|的",
+    r"|meu|minha|mi|el|la|de|da|do|del|nov[oa]|nuev[oa]|neue[rs]?|nouveau|nouvelle"
+    r"|currently|ahora|actual|actualmente|agora|atual|atualmente|jetzt|maintenant)\b"
+    r"|我的|新的|的|[现現]在|目前|[当當]前|已[经經]?|\A新",
     re.IGNORECASE,
 )
 _ONE_OF_MANY = re.compile(

@@ -1,5 +1,6 @@
 """Asking for a whole answer, for background work."""
 
+import re
 import time
 from collections.abc import Sequence
 from contextlib import aclosing
@@ -12,13 +13,22 @@ from memory.provider.calls import Call, prompt_tokens
 from memory.provider.errors import ProviderError
 from memory.provider.reasoning import ReasoningSplitter
 from memory.provider.refusals import Refusal
-from memory.provider.values import Completion
+from memory.provider.values import Completion, Delta
 from memory.values import PromptMessage
 
 # Background work should keep to the facts, and servers default to as much as 1.
 _TEMPERATURE = 0.3
 # No real window cuts a prompt to less, so a lower count is a server that doesn't count.
 _SMALLEST_READ_TOKENS = 1000
+_THINK_TAG = re.compile(r"</?think>")
+_LEADING_REASONING = re.compile(r"\A\s*(?:<think>.*?(?:</think>|\Z)|</think>)", re.DOTALL)
+
+
+class _TagsAsText(ReasoningSplitter):
+    """Passes the answer on as it was written."""
+
+    def feed(self, text: str, reasoning: str = "") -> list[Delta]:
+        return [Delta(text=text)]
 
 
 def complete(
@@ -56,7 +66,9 @@ def complete(
 
 
 async def _ask(call: Call, messages: Sequence[PromptMessage]) -> tuple[str, Answer]:
-    splitter = ReasoningSplitter(anywhere=True)
+    # An answer may mention a tag that its prompt holds. Then only a leading block is reasoning.
+    about_tags = any(_THINK_TAG.search(message["content"]) for message in messages)
+    splitter = _TagsAsText() if about_tags else ReasoningSplitter(anywhere=True)
     answer = Answer(call.endpoint, splitter)
     async with aclosing(transport.post_chat(call.endpoint, call.body(messages))) as events:
         deltas = [delta async for event in events for delta in answer.read(event)]
@@ -66,4 +78,5 @@ async def _ask(call: Call, messages: Sequence[PromptMessage]) -> tuple[str, Answ
         if delta.retract:
             pieces.clear()
         pieces.append(delta.text)
-    return "" if splitter.thinking else "".join(pieces).strip(), answer
+    text = "" if splitter.thinking else "".join(pieces)
+    return (_LEADING_REASONING.sub("", text) if about_tags else text).strip(), answer

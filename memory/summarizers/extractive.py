@@ -5,6 +5,7 @@
     Assistant: The earliest train is at 6:40.
 
 A summary of summaries reads that form back, so speakers and days last through every level.
+So does the mark on a person's correction: "User (corrected):", or "Corrected:" with no speaker.
 """
 
 import heapq
@@ -13,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain, groupby, zip_longest
 
 from memory.quoting import one_line
 from memory.summarizers import wording
@@ -22,17 +24,24 @@ from memory.tokens import count_tokens, first_tokens
 from memory.values import SegmentRecord, Sources, TurnRecord
 
 SUMMARY_TOKENS = 140
+#: Room for corrected text, on top of SUMMARY_TOKENS: about four whole summaries.
+CORRECTION_TOKENS = 600
 _SENTENCE_TOKENS = 70
+_CORRECTED_SENTENCE_TOKENS = 280
 _SHORTLIST = 120
 # Room is left empty rather than filled with what is worth less than this share of the best.
 _WORTHWHILE = 0.12
 # Once this many good sentences have not fitted, only filler is short enough to.
 _MISFITS = 4
 
-_CORRECTED = "Corrected"
-_AUTHORITY = {"Assistant": 0, "Earlier": 1, "User": 1, _CORRECTED: 2}
+_CORRECTED = {
+    "User": "User (corrected)",
+    "Assistant": "Assistant (corrected)",
+    "Earlier": "Corrected",
+}
+_AUTHORITY = {"Assistant": 0, "Earlier": 1, "User": 1} | dict.fromkeys(_CORRECTED.values(), 2)
 _DAY_LINE = re.compile(r"\[(\d{1,2} \w{3} \d{1,4})\]")
-_SPOKEN_LINE = re.compile(r"(User|Assistant|Corrected|Earlier): (.*)")
+_SPOKEN_LINE = re.compile(f"({'|'.join(map(re.escape, _AUTHORITY))}): (.*)")
 _OPENER = re.compile(
     r"\A(?:(?:yeah|yes|yep|yup|oh|wow|well|hey|hmm|ok|okay|sure|thanks|anyway|by the way|btw|so"
     r"|also|plus|and|but)\b[,!]? )+(?=(?:I|we|my|the|last|this)\b)",
@@ -58,15 +67,17 @@ class _Sentence:
 
 
 def extract_summary(sources: Sources) -> str:
-    """Return at most SUMMARY_TOKENS of the sources' own words. The same input, the same output."""
+    """Return the sources' own words: SUMMARY_TOKENS at most, and CORRECTION_TOKENS of corrections.
+
+    The same input, the same output.
+    """
     sentences = _favor_themes(_read(sources))
     dated = len({sentence.day for sentence in sentences}) > 1
-    chosen: list[_Sentence] = []
-    for sentence in sentences:
-        if sentence.speaker == _CORRECTED and _fits([*chosen, sentence], dated):
-            chosen.append(sentence)
+    corrections = _corrections(sentences, dated)
+    room_tokens = _tokens(corrections, dated) + SUMMARY_TOKENS
 
-    spoken = (sentence for sentence in sentences if sentence.speaker != _CORRECTED)
+    chosen: list[_Sentence] = []
+    spoken = (sentence for sentence in sentences if not _is_corrected(sentence.speaker))
     shortlist = heapq.nlargest(_SHORTLIST, spoken, key=lambda sentence: sentence.worth)
     least = shortlist[0].worth * _WORTHWHILE if shortlist else 0
     misfits = 0
@@ -75,11 +86,30 @@ def extract_summary(sources: Sources) -> str:
         if chosen and gain <= least:
             break
         shortlist.remove(best)
-        if _fits([*chosen, best], dated):
+        if _tokens([*corrections, *chosen, best], dated) <= room_tokens:
             chosen.append(best)
         else:
             misfits += 1
-    return _render(chosen, dated) or "Nothing was said."
+    return _render([*corrections, *chosen], dated) or "Nothing was said."
+
+
+def _is_corrected(speaker: str) -> bool:
+    return speaker in _CORRECTED.values()
+
+
+def _corrections(sentences: list[_Sentence], dated: bool) -> list[_Sentence]:
+    """Return the corrected sentences that fit their allowance, from each source in turn."""
+    corrected = (sentence for sentence in sentences if _is_corrected(sentence.speaker))
+    queues = []
+    for _, of_source in groupby(corrected, key=lambda sentence: sentence.source):
+        # Nothing says which words the person changed, but an addition is usually at the end.
+        *others, last = of_source
+        queues.append([last, *sorted(others, key=lambda sentence: -sentence.worth)])
+    kept: list[_Sentence] = []
+    for sentence in filter(None, chain.from_iterable(zip_longest(*queues))):
+        if _tokens([*kept, sentence], dated) <= CORRECTION_TOKENS:
+            kept.append(sentence)
+    return kept
 
 
 def _most_telling(shortlist: list[_Sentence], chosen: list[_Sentence]) -> tuple[float, _Sentence]:
@@ -115,7 +145,7 @@ def _read(sources: Sources) -> list[_Sentence]:
         for day, speaker, speech in speeches:
             # A message of nothing but code is still better known by its start than not at all.
             for rank, whole in enumerate(list(split_sentences(speech)) or [one_line(speech)]):
-                text = _tidy(whole)
+                text = _tidy(whole, speaker)
                 key = squash(text) or text
                 if not text or (
                     key in found and _AUTHORITY[found[key].speaker] > _AUTHORITY[speaker]
@@ -150,16 +180,17 @@ def _segment(segment: SegmentRecord) -> Iterator[tuple[str, str, str]]:
             day = dated[1]
             continue
         spoken = _SPOKEN_LINE.fullmatch(line)
-        if not segment.corrected and spoken:
-            yield day, spoken[1], spoken[2]
-        else:
-            yield day, _CORRECTED if segment.corrected else "Earlier", line
+        speaker, speech = (spoken[1], spoken[2]) if spoken else ("Earlier", line)
+        yield day, _CORRECTED.get(speaker, speaker) if segment.corrected else speaker, speech
 
 
-def _tidy(sentence: str) -> str:
-    text = _OPENER.sub("", shorten(sentence).replace("**", ""))
-    if len(text.encode()) > _SENTENCE_TOKENS * 2 and count_tokens(text) > _SENTENCE_TOKENS:
-        text = shorten(text, len(first_tokens(text, _SENTENCE_TOKENS)))
+def _tidy(sentence: str, speaker: str) -> str:
+    if _is_corrected(speaker):
+        text, most_tokens = sentence.replace("**", ""), _CORRECTED_SENTENCE_TOKENS
+    else:
+        text, most_tokens = _OPENER.sub("", shorten(sentence).replace("**", "")), _SENTENCE_TOKENS
+    if len(text.encode()) > most_tokens * 2 and count_tokens(text) > most_tokens:
+        text = shorten(text, len(first_tokens(text, most_tokens)))
     return text
 
 
@@ -197,8 +228,8 @@ def _worth(text: str, words: frozenset[str], speaker: str, rank: int) -> float:
     return float(worth / (len(text) + 60) ** 0.5)
 
 
-def _fits(sentences: list[_Sentence], dated: bool) -> bool:
-    return count_tokens(_render(sentences, dated)) <= SUMMARY_TOKENS
+def _tokens(sentences: list[_Sentence], dated: bool) -> int:
+    return count_tokens(_render(sentences, dated))
 
 
 def _render(sentences: list[_Sentence], dated: bool) -> str:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from memory.summarizers import wording
 from memory.summarizers.identifiers import find_identifiers
 from memory.summarizers.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
 from memory.values import NoteDraft, Role, TurnRecord
 
-_NOTES_A_MESSAGE = 6
+_SENTENCES_A_MESSAGE = 6
 _SECRET_WORDS = 4
 
 _VERB = (
@@ -18,8 +19,10 @@ _VERB = (
 )
 _STATEMENTS = (
     re.compile(
-        r"\b(?:changed|moved|updated|raised|lowered|increased|reduced|extended|rescheduled|set)"
-        r" (?P<topic>(?:the|my|our) [^,.;]{2,40}?)(?: from [^.]{1,30}?)? to (?P<value>.+)",
+        r"\b(?:changed|moved|updated|raised|lowered|increased|reduced|extended|rescheduled|set"
+        r"|postponed|pushed|switched|corrected)"
+        r" (?P<topic>(?:the|my|our) [^,.;]{2,40}?|it|that|this|them)"
+        r"(?: back| forward| up| down)?(?: from [^.]{1,30}?)? to (?P<value>.+)",
         re.IGNORECASE,
     ),
     re.compile(rf"(?P<topic>[^,;:!?]{{2,80}}?) (?:{_VERB}) (?P<value>.+)", re.IGNORECASE),
@@ -28,8 +31,8 @@ _STATEMENTS = (
 )
 # A value that opens with a figure, a day or a name, as opposed to an opinion.
 _EXACT_VALUE = re.compile(
-    r"(?:(?:now|still|actually|on|at|in|due|for|by|about|only|the|next|set|scheduled|agora|ahora)"
-    r" ){0,4}[\"'`*(#$€£¥]*(?:[\w.+-]*[\d@]|[A-ZÀ-Þ]\w)"
+    r"(?:(?:now|still|actually|on|at|in|due|for|by|about|only|the|next|set|scheduled|agora|ahora"
+    r"|jetzt|maintenant) ){0,4}[\"'`*(#$€£¥]*(?:[\w.+-]*[\d@]|[A-ZÀ-Þ]\w)"
 )
 _SECRET = re.compile(r"\b(?:password|passphrase|passcode|code|codeword|username|pin)\Z", re.I)
 _LEAD_IN = re.compile(
@@ -51,6 +54,11 @@ _UNDECIDED = re.compile(
 )
 _PLACEHOLDER = re.compile(r"localhost|127\.0\.0\.1|example\.|your[\w-]*\.", re.IGNORECASE)
 _SUPPOSED = re.compile(r"\b(?:if|suppose|for example|for instance|e\.g\.)", re.IGNORECASE)
+_JOINT = re.compile(r"((?:,? (?:and|but|while|y|e|und|et)|[,;]) (?!not |instead |rather )|[，；])")
+_SECOND_SUBJECT = re.compile(r" and (?:the|my|our)(?: \S+){3}")
+# A clause that opens so can't be read alone, and one that sets the scene holds for the next too.
+_REFERS_BACK = re.compile(r"(?:it|its|he|his|she|her|they|their|that|this|su|seu|sua)\b|[他她它]")
+_SETS_THE_SCENE = re.compile(r"(?:for|at|in|on)\b[^,]*, ", re.IGNORECASE)
 
 
 def draft_notes(turns: Sequence[TurnRecord]) -> list[NoteDraft]:
@@ -59,13 +67,13 @@ def draft_notes(turns: Sequence[TurnRecord]) -> list[NoteDraft]:
     for turn in turns:
         for message in turn.messages:
             found = [
-                note
+                facts
                 for sentence in split_sentences(message.content)
                 for excerpt in _excerpts(sentence)
-                if (note := _draft(excerpt, message.role, turn.number))
+                if (facts := _draft_each_fact(excerpt, message.role, turn.number))
             ]
-            found.sort(key=lambda note: note.kind != "identifier")
-            notes += found[:_NOTES_A_MESSAGE]
+            found.sort(key=lambda facts: all(note.kind != "identifier" for note in facts))
+            notes += [note for facts in found[:_SENTENCES_A_MESSAGE] for note in facts]
     return notes
 
 
@@ -78,6 +86,45 @@ def _excerpts(sentence: str) -> Iterator[str]:
         lead = before if len(before) <= 80 else before[-80:].split(" ", 1)[-1]
         tail = after if len(after) <= 40 else after[:40].rsplit(" ", 1)[0]
         yield lead + identifier.text + tail
+
+
+def _draft_each_fact(sentence: str, role: Role, turn_number: int) -> list[NoteDraft]:
+    """Return a note for each fact of `sentence`, so that replacing one leaves the others."""
+    whole = _draft(sentence, role, turn_number)
+    stated = not wording.is_question(sentence) and not _SUPPOSED.search(sentence)
+    clauses = _clauses(sentence) if stated else [sentence]
+    if len(clauses) == 1:
+        return [whole] if whole else []
+
+    drafts = [_draft(clause, "user", turn_number) for clause in clauses]
+    if (
+        _SETS_THE_SCENE.match(sentence)
+        or any(_REFERS_BACK.match(clause) for clause in clauses[1:])
+        or any(draft and draft.kind == "identifier" and not draft.topic for draft in drafts)
+        or any(draft and any(find_identifiers(draft.topic)) for draft in drafts)
+    ):
+        # The clauses need each other. With no topic, nothing replaces the sentence.
+        return [replace(whole, topic="")] if whole else []
+    if role == "assistant":
+        return [note for clause in clauses if (note := _draft(clause, role, turn_number))]
+    return [
+        draft or NoteDraft("value", "", clause.replace("**", ""), clause, turn_number)
+        for clause, draft in zip(clauses, drafts, strict=True)
+    ]
+
+
+def _clauses(sentence: str) -> list[str]:
+    """Cut `sentence` wherever one fact ends and another statement begins."""
+    first, *rest = _JOINT.split(sentence)
+    clauses = [first]
+    for joint, piece in zip(rest[::2], rest[1::2], strict=True):
+        if _draft(clauses[-1], "user", 0) and (
+            _draft(piece, "user", 0) or _SECOND_SUBJECT.search(joint + piece)
+        ):
+            clauses.append(piece)
+        else:
+            clauses[-1] += joint + piece
+    return clauses
 
 
 def _draft(sentence: str, role: Role, turn_number: int) -> NoteDraft | None:

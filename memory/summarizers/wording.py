@@ -41,7 +41,8 @@ EVENT_TIME = re.compile(
 CHANGE = re.compile(
     r"\b(?:(?:moved|changed|switched|rescheduled|postponed|updated|corrected|raised|lowered"
     r"|increased|reduced|extended|pushed)(?: \S+){0,4} to|cancell?ed|no longer|(?:is|are) now"
-    r"|correction|mudou|cambió|ahora es|agora é)\b|改为|改成|改到",
+    r"|correction|mudou|cambió|set (?:it|that) to|ahora es|es ahora|agora é|é agora|ist jetzt"
+    r"|est maintenant)\b|改为|改成|改到|(?<=\w\w)[现現]在是",
     re.IGNORECASE,
 )
 DECISION = re.compile(

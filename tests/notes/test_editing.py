@@ -120,3 +120,22 @@ def test_bad_input_is_refused_and_changes_nothing(chat):
             attempt()
     assert Note.objects.get().text == CODE
     assert NoteTerm.objects.filter(term="door").exists()
+
+
+@pytest.mark.parametrize("own_words", ["", "See the doctor."])
+def test_pinned_note_keeps_nothing_that_a_model_took_from_another_turn(chat, own_words):
+    chat.say("I have lupus.")
+    drafted = NoteDraft("value", "visit", "The lupus visit is next week.", "visit is next week", 1)
+    note = chat.say("The visit is next week.", drafted).notes.get()
+    if own_words:
+        edit_note(note, own_words)
+    pin_note(note)
+    chat.skip_to(16)
+    delete_turns(chat.history, [0])
+    assert [pin.text for pin in pins_for(chat.history)] == [own_words or "visit is next week"]
+    assert "lupus" not in str([*Note.objects.values(), *NoteTerm.objects.values()])
+
+
+def test_pinning_a_pin_keeps_its_words(chat):
+    pin_note(pin_text(chat.history, "Use metric units."))
+    assert [pin.text for pin in pins_for(chat.history)] == ["Use metric units."]

@@ -32,6 +32,7 @@ def test_quote_may_differ_in_case_spacing_and_marks(chat, quote):
         draft(kind="pin"),
         draft(text="\x00"),
         draft(text="The door opens with 4471."),
+        draft(text="The door opens with 441."),
         draft(text="Ask ana@flat.example for 4417."),
         draft(text="4417 " + "and so on " * 200),
     ],
@@ -40,6 +41,11 @@ def test_note_that_its_turn_does_not_bear_out_is_dropped(chat, bad):
     chat.say(SAID)
     chat.say("Something else.", bad)
     assert not Note.objects.exists()
+
+
+def test_figure_may_be_grouped_another_way(chat):
+    chat.say("Rent is 1250.", draft("The rent is 1,250.", "Rent is 1250"))
+    assert chat.notes() == ["The rent is 1,250."]
 
 
 def test_fact_found_by_the_model_and_by_rules_is_kept_once(chat):
@@ -105,7 +111,18 @@ def test_identifier_deep_in_a_long_sentence_is_kept(chat):
     assert "until INV-2291-B turns up" in note
 
 
-PIECES = ["My code is ", "4417", " INV-2291", "**", "\n", "- ", ". ", ", and I ", "so long " * 20]
+PIECES = [
+    "My code is ",
+    "4417",
+    " INV-2291",
+    "**",
+    "\n",
+    "- ",
+    ". ",
+    ", and I ",
+    " and ",
+    "so long " * 20,
+]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=20).map("".join))

@@ -15,6 +15,16 @@ from memory.values import NoteDraft
         ("The order number is 48213.", "Sorry, the order number is 48231."),
         ("Invoice INV-1001 is due on Monday.", "Invoice INV-1001 is due on Friday."),
         ("我的门禁密码是4417。", "门禁密码改成9921。"),
+        ("我的门禁密码是4417。", "门禁密码现在是7788"),
+        ("门禁密码是4417。", "新的门禁密码是7788。"),
+        ("门禁密码是4417。", "门禁密码已经改成7788。"),
+        ("El código de la puerta es 4417.", "El código de la puerta ahora es 9921"),
+        ("El código de la puerta es 4417.", "Ahora el código de la puerta es 9921."),
+        ("O código da porta é 4417.", "O código da porta agora é 9921."),
+        ("Der Türcode ist 4417.", "Der Türcode ist jetzt 9921."),
+        ("Le code de la porte est 4417.", "Le code de la porte est maintenant 9921."),
+        ("My email is ana@a.example.", "My email is ana@b.example, not ana@a.example."),
+        ("The meeting is on Tuesday, March 3.", "We pushed the meeting back to Friday."),
         ("We still need to decide on the venue.", "We chose Casa Azul as the venue."),
         ("We haven't decided on the venue yet.", "The venue is Casa Azul."),
     ],
@@ -48,6 +58,59 @@ def test_different_things_on_like_topics_both_stand(chat, one, other):
     chat.say(one)
     chat.say(other)
     assert chat.notes() == [other, one]
+
+
+@pytest.mark.parametrize(
+    ("both", "new", "kept"),
+    [
+        ("The door code is 4417 and the wifi password is plum-otter.", "", "plum-otter"),
+        ("The wifi password is plum-otter, and the door code is 4417.", "", "plum-otter"),
+        ("The door code is 4417; the budget is $500, the venue is Casa Azul.", "", "$500"),
+        ("The door code is 4417 and I'm allergic to peanuts.", "", "peanuts"),
+        ("I set the door code to 4417 and the wifi password to plum-otter.", "", "plum-otter"),
+        ("门禁密码是4417，房间号是302。", "门禁密码现在是9921。", "302"),
+        ("El código es 4417 y el piso es 12.", "El código ahora es 9921.", "12"),
+    ],
+)
+def test_replacing_one_fact_of_a_sentence_leaves_the_other(chat, both, new, kept):
+    chat.say(both)
+    chat.say(new or "The door code is now 9921.")
+    notes = " ".join(chat.notes())
+    assert kept in notes
+    assert "9921" in notes
+    assert "4417" not in notes
+
+
+@pytest.mark.parametrize(
+    ("both", "new"),
+    [
+        ("The guest is Ana and her birthday is May 3.", "The guest is now Eva."),
+        ("Invoice INV-1001 is $40 and the deadline is Friday.", "The deadline is Monday."),
+        ("For the Porto flat, the code is 4417 and the rent is $900.", "The code is now 9921."),
+    ],
+)
+def test_facts_that_need_each_other_stay_together(chat, both, new):
+    chat.say(both)
+    chat.say(new)
+    assert chat.notes() == [new, both]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "We moved it to Friday.",
+        "I've changed that to Friday.",
+        "They pushed it back to Friday.",
+        "We rescheduled it from Tuesday to Friday.",
+        "We set it to Friday.",
+    ],
+)
+def test_change_to_it_follows_the_note_that_it_may_change(chat, change):
+    chat.say("The meeting is on Tuesday.")
+    chat.skip_to(30)
+    chat.say(change)
+    chat.say("The budget is 500.")
+    assert chat.notes("When is the meeting?")[:2] == ["The meeting is on Tuesday.", change]
 
 
 def test_assistants_echo_of_an_old_value_replaces_nothing(chat):

@@ -68,3 +68,23 @@ def test_deadline_hangs_up_on_a_stalled_server(provider, settings):
     with pytest.raises(ProviderError, match="LONGTHREAD_SUMMARY_SECONDS"):
         complete(PROMPT)
     provider.wait_for_requests(2)[1].wait_until_closed()
+
+
+@pytest.mark.parametrize("tag", ["<think>", "</think>"])
+@pytest.mark.parametrize("reasoning", ["", "\n<think>CANARY</think>\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The user asked how to strip <think> tags",
+        "Budget is 900. The user saw a stray </think> tag.",
+        "They saw <think>hmm</think> in a reply.",
+    ],
+)
+def test_answer_may_mention_a_tag_that_its_prompt_holds(provider, tag, reasoning, text):
+    provider.queue(reasoning + text)
+    assert complete([{"role": "user", "content": f"What is {tag}?"}]).text == text
+
+
+def test_endless_reasoning_is_no_answer_even_about_tags(provider):
+    provider.queue("<think>CANARY")
+    assert complete([{"role": "user", "content": "What is <think>?"}]).text == ""

@@ -86,3 +86,37 @@ def test_error_does_not_repeat_the_invention(invention):
     with pytest.raises(BadSummary) as refusal:
         check_summary(f"They gave {invention}.", SHOPPING)
     assert invention.split()[-1] not in str(refusal.value)
+
+
+REFERENCES = turns("INV-2291-B, order 48213, https://shop.example/o/7731, ana@shop.example")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("INV-2291-C", "INV-2291-B2", "Order 4821", "Order 8213", "ORD-4821", "Order 9999…"),
+        *("https://shop.example/o/77", "https://hop.example/o/7731", "na@shop.example"),
+        *("The order is **88431**", "Order number: `88431`", "order (88431)", 'order "88431"'),
+        *("**Order number:** 88431", "Order number is: _88431_", "Order - 88431", "#**88431**"),
+    ],
+)
+def test_near_miss_or_marked_up_invention_is_refused(text):
+    with pytest.raises(BadSummary, match="invented"):
+        check_summary(text, REFERENCES)
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("INV-2291-B, order 48213", "Order (**48213**), `INV-2291` and invoice INV-2291-related."),
+        ("INV-1001 to INV-1003", "INV-1001-1003, or INV-1001-INV-1003"),
+        ("order48213x", "Order 48213"),
+        ("order 0048213", "Order 48213"),
+        ("?q=order%2048213", "Order 48213"),
+        ("Call +14155550132", "Their phone is 4155550132."),
+        ("https://shop.example/o/7731abcdef", "https://shop.example/o/7731ab…"),
+        ("700 and 675", "The order (1375 items) came. The order was **1375** euros."),
+    ],
+)
+def test_honestly_reworded_identifier_is_accepted(said, text):
+    check_summary(text, turns(said))

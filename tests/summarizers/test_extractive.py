@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from memory.summarizers import instructions
 from memory.summarizers.checks import check_summary
-from memory.summarizers.extractive import SUMMARY_TOKENS, extract_summary
+from memory.summarizers.extractive import CORRECTION_TOKENS, SUMMARY_TOKENS, extract_summary
 from memory.tokens import count_tokens
 from tests.summarizers.sources import MARCH, segment, turn, turns
 
@@ -24,7 +24,8 @@ def small_talk(first):
 def checked_summary(sources):
     text = extract_summary(sources)
     check_summary(text, sources)
-    assert count_tokens(text) <= SUMMARY_TOKENS
+    corrected = "corrected" in text.lower()
+    assert count_tokens(text) <= SUMMARY_TOKENS + CORRECTION_TOKENS * corrected
     return text
 
 
@@ -57,6 +58,37 @@ def test_correction_outranks_richer_sources_at_every_level_above():
     ]
     above = checked_summary([*rich, segment("it was not that one", corrected=True)])
     assert "it was not that one" in checked_summary([*rich, segment(above)])
+
+
+REFUND = "In fact the concert was cancelled because of the storm and everyone got a refund."
+
+
+def full_summary(first, invoices=8):
+    paid = (f"I paid invoice INV-{first + n} to Ana on Friday in Porto." for n in range(invoices))
+    return "User: " + " ".join(paid)
+
+
+@pytest.mark.parametrize(
+    "addition", [REFUND, "It was " + "not the red one or the blue one or " * 8 + "any at all."]
+)
+def test_addition_to_a_full_summary_lasts_and_crowds_out_nothing(addition):
+    below = segment(f"{full_summary(1000)} {addition}", corrected=True)
+    for level in range(2, 6):
+        others = [segment(full_summary(level * 10_000 + n * 100)) for n in range(1, 8)]
+        text = checked_summary([below, *others])
+        assert text.startswith(f"User (corrected): {full_summary(1000)[6:]} {addition}\n")
+        assert f"INV-{level}0" in text
+        below = segment(text)
+
+
+def test_corrections_too_long_for_their_allowance_share_it():
+    endings = [f"Not hall {letter}." for letter in "abcdefgh"]
+    sources = [
+        segment(f"{full_summary(10_000 + n * 100, 60)} {ending}", corrected=True)
+        for n, ending in enumerate(endings)
+    ]
+    text = checked_summary(sources)
+    assert all(ending in text for ending in endings)
 
 
 def test_user_cannot_write_the_assistants_line():
