@@ -67,6 +67,7 @@ class Environment(BaseSettings):
     longthread_summary_seconds: _Seconds = 180
     longthread_summary_calls: _Count = Field(4, ge=1)
     longthread_embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    longthread_idle_seconds: _Seconds = 300
 
     longthread_metrics_token: str = ""
     longthread_open_signup: bool = False

@@ -42,6 +42,7 @@ LONGTHREAD_SUMMARY_MODEL = _env.longthread_summary_model
 LONGTHREAD_SUMMARY_SECONDS = _env.longthread_summary_seconds
 LONGTHREAD_SUMMARY_CALLS = _env.longthread_summary_calls
 LONGTHREAD_EMBEDDING_MODEL = _env.longthread_embedding_model
+LONGTHREAD_IDLE_SECONDS = _env.longthread_idle_seconds
 
 LONGTHREAD_METRICS_TOKEN = _env.longthread_metrics_token
 LONGTHREAD_OPEN_SIGNUP = _env.longthread_open_signup

@@ -4,13 +4,15 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.speed.author import Author
-from benchmarks.speed.figures import Figure
+from benchmarks.speed.figures import Figure, ratio
 from benchmarks.speed.histories import catch_up, copied_chat, new_person
 from benchmarks.speed.provider import Provider
 from benchmarks.speed.site import Person, Site, Tab, serving, wait_until, worker_is_idle
 from memory.models import Worker
 
 _REST_SECONDS = 5
+#: Shorter than the default, which changes only how long there is to wait.
+_IDLE_SECONDS = 20
 _MOST_MEBIBYTES = 350
 
 
@@ -19,22 +21,26 @@ def idle_memory(provider: Provider) -> Iterator[Figure]:
     catch_up()
     provider.pace()
     author, path = Author("idle"), chat.get_absolute_url()
-    with serving() as site:
+    with serving(LONGTHREAD_IDLE_SECONDS=str(_IDLE_SECONDS)) as site:
         wait_until(Worker.objects.alive().exists)
-        yield _at_rest(site, "Idle memory of all processes, after starting")
+        yield _at_rest(site, "Idle memory of all processes, after starting", _MOST_MEBIBYTES)
         person = Person(site, chat.owner)
         person.get(path)
         with person.listen(path) as socket:
             tab = Tab(person, path, socket)
-            for _ in range(16):
-                tab.ask(author.message())
-        wait_until(worker_is_idle)
-        yield _at_rest(site, "The same, after replies, recall, indexing and summaries")
+            warm = [tab.ask(author.message()) for _ in range(16)][-1]
+            wait_until(worker_is_idle)
+            yield _at_rest(site, "Just after replies, recall, indexing and summaries", None)
+            time.sleep(_IDLE_SECONDS)
+            yield _at_rest(site, "Idle again, with the tab still open", _MOST_MEBIBYTES)
+            woken = tab.ask(author.message())
+        waits = [[timing.first_token_at - timing.sent_at] for timing in (warm, woken)]
+        yield ratio("The first token after that, against before", waits[0], waits[1], None)
 
 
-def _at_rest(site: Site, measure: str) -> Figure:
+def _at_rest(site: Site, measure: str, most_mebibytes: int | None) -> Figure:
     time.sleep(_REST_SECONDS)
     processes = [site.process, *site.process.children(recursive=True)]
     sizes = [process.memory_info().rss / 2**20 for process in processes]
     readings = " + ".join(f"{size:.0f}" for size in sizes)
-    return Figure(measure, readings, sum(sizes), "MiB", at_most=_MOST_MEBIBYTES)
+    return Figure(measure, readings, sum(sizes), "MiB", at_most=most_mebibytes)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import subprocess
 import sys
@@ -35,10 +36,11 @@ class Site:
 
 
 @contextmanager
-def serving() -> Iterator[Site]:
+def serving(**settings: str) -> Iterator[Site]:
     """Run the site and its worker."""
     command = [sys.executable, "-m", "chat", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    environment = os.environ | settings
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
         try:
             assert server.stdout
             addresses = (re.search(r"running at http://(.*?)/", line) for line in server.stdout)

@@ -11,6 +11,7 @@ from chat.replies.attempt import Attempt, log_failure
 from chat.replies.rush import Rush
 from chat.replies.threads import in_own_thread, in_thread
 from chat.sockets import news
+from memory.idling import release_idle
 from memory.models import History, Turn
 from memory.recall.search import sweep
 
@@ -49,7 +50,7 @@ class Runner:
                 (self._stay_in_group, 5 * _ROUND_SECONDS),
                 (self._renew_leases, _ROUND_SECONDS),
                 (self._pick_up_work, _ROUND_SECONDS),
-                (_sweep_recall, _SWEEP_SECONDS),
+                (_tidy_memory, _SWEEP_SECONDS),
                 *[(self._name_chat, 0)] * _TITLES_AT_ONCE,
             ]
         ]
@@ -156,7 +157,8 @@ class Runner:
             self._begin(conversation_id)
 
 
-async def _sweep_recall() -> None:
+async def _tidy_memory() -> None:
+    await in_thread(release_idle)
     await in_thread(sweep)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
+from memory.idling import OnDemand
 from memory.recall.words import key_of
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def model_key() -> int:
 
 def local_encoder() -> "Encoder | None":
     """Return the model if it is on this machine. Never downloads, nor waits for a download."""
-    return _configured().load() if model_key() else None
+    return _configured().encoder.get() if model_key() else None
 
 
 def fetched_encoder(patience_seconds: float | None = _PATIENCE_SECONDS) -> "Encoder | None":
@@ -53,23 +54,12 @@ class _Model:
         self._is_local = name.startswith(("/", ".", "~")) or Path(name).is_dir()
         downloaded = cache_dir / "embeddings" / name.replace("/", "--")
         self._folder = Path(name).expanduser() if self._is_local else downloaded
-        self._lock = Lock()
-        self._encoder: Encoder | None = None
+        self.encoder = OnDemand(self._load)
         self._load_at = self._fetch_at = float("-inf")
         self._download: Thread | None = None
 
-    def load(self) -> "Encoder | None":
-        with self._lock:
-            if self._encoder or time.monotonic() < self._load_at:
-                return self._encoder
-            if weights := self._weights():
-                self._open(weights)
-            elif self._is_local:
-                self.problem = f"{self._folder} must hold {_TOKENIZER} and {_WEIGHTS[0]}."
-            return self._encoder
-
     def fetch(self, patience_seconds: float | None) -> None:
-        if self._is_local or self._encoder or self._weights():
+        if self._is_local or self._weights():
             return
         first = self._download is None
         if time.monotonic() < self._fetch_at or (self._download and self._download.is_alive()):
@@ -85,7 +75,16 @@ class _Model:
         found = (self._folder / name for name in _WEIGHTS if (self._folder / name).is_file())
         return next(found, None) if (self._folder / _TOKENIZER).is_file() else None
 
-    def _open(self, weights: Path) -> None:
+    def _load(self) -> "Encoder | None":
+        if time.monotonic() < self._load_at:
+            return None
+        if weights := self._weights():
+            return self._open(weights)
+        if self._is_local:
+            self.problem = f"{self._folder} must hold {_TOKENIZER} and {_WEIGHTS[0]}."
+        return None
+
+    def _open(self, weights: Path) -> "Encoder | None":
         try:
             # Only now, because the model takes some 75 MiB that an idle process can do without.
             from memory.recall.encoder import Encoder
@@ -95,8 +94,9 @@ class _Model:
         except Exception as error:  # Neither library has a narrower base for its errors.
             self._load_at = time.monotonic() + _RETRY_SECONDS
             self._fail(f"The files in {self._folder} could not be loaded", error)
-        else:
-            self._encoder, self.problem = encoder, ""
+            return None
+        self.problem = ""
+        return encoder
 
     def _download_files(self) -> None:
         from huggingface_hub import hf_hub_download

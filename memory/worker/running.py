@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import DatabaseError, DataError, InterfaceError, close_old_connections, connection
 from django.utils import timezone
 
+from memory.idling import release_idle
 from memory.recall.indexing import index_next
 from memory.scheduling import mark_due_under_new_window
 from memory.scrubbing import empty_write_ahead_log, rewrite_file
@@ -89,6 +90,7 @@ def _keep_beating(compactor: Compactor, threads: list[Thread]) -> None:
         if time.monotonic() < next_beat:
             continue
         next_beat = time.monotonic() + _BEAT_SECONDS
+        release_idle()
         try:
             compactor.beat()
             empty_write_ahead_log()
