@@ -9,9 +9,7 @@ from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.tracing import list_contents, trace_origins
 from chat.models import Conversation, Exchange
 from memory.context import Prompt
-from memory.grid import Cell, cell_of
 from memory.models import History, Scope, Turn
-from memory.reading import read_tiling
 
 #: For each user. The oldest prompts go first.
 MOST_PROMPTS = 200
@@ -24,7 +22,6 @@ class Basis:
 
     erasures: int
     history_tokens: int
-    summaries: tuple[Cell, ...]
 
 
 def note_basis(conversation: Conversation) -> Basis:
@@ -33,10 +30,8 @@ def note_basis(conversation: Conversation) -> Basis:
     erasures, tokens = history.values_list("scope__erasures", "tokens").get()
     # A reply that is being regenerated is no part of its own history.
     running = conversation.exchanges.filter(state=Exchange.State.RUNNING)
-    replaced = running.values_list("replaces__number", "replaces__tokens").first()
-    number, replaced_tokens = replaced or (None, None)
-    summaries = tuple(map(cell_of, read_tiling(conversation.history, number).segments))
-    return Basis(erasures, tokens - (replaced_tokens or 0), summaries)
+    replaced_tokens = running.values_list("replaces__tokens", flat=True).first()
+    return Basis(erasures, tokens - (replaced_tokens or 0))
 
 
 def _full_tokens(history_tokens: int, prompt: Prompt) -> int:
@@ -74,7 +69,7 @@ def keep_prompt(
         return
     fields = {
         "origins": origins,
-        "contents": list_contents(prompt.context, basis.summaries),
+        "contents": list_contents(prompt.context),
         "messages": [dict(message) for message in sent_messages],
     }
     KeptPrompt.objects.create(

@@ -68,17 +68,11 @@ def trace_origins(history_id: int, context: Context) -> Origins:
     )
 
 
-def list_contents(context: Context, summaries: Sequence[Cell]) -> Contents:
-    """Describe a context. `summaries` are those that an endless budget would have held."""
+def list_contents(context: Context) -> Contents:
     given = [_span(cell_of(segment)) for segment in context.segments]
-    cut_summaries: list[Span] = []
+    cut_summaries = [_span(cell_of(segment)) for segment in context.cut_segments]
     cut_turns: list[Span] = []
     if context.truncated:
-        cut_summaries = [
-            (start, stop)
-            for start, stop in map(_span, summaries)
-            if not any(first <= start and stop <= last for first, last in _covered(context))
-        ]
         accounted = _merged([(0, 0), *_covered(context), *cut_summaries])
         # Only the oldest turns are cut, so a later gap is where some were deleted.
         oldest = context.turns[0].number if context.turns else _EVERY_TURN[1]

@@ -46,6 +46,8 @@ class Context:
     recalled: list[RecalledPassage] = field(default_factory=list)
     #: Whether the newest turn had its middle left out.
     shortened: bool = False
+    #: The segments that `share_out` had no room for.
+    cut_segments: list[SegmentRecord] = field(default_factory=list)
 
     @property
     def pieces(self) -> list[Piece]:
@@ -145,4 +147,5 @@ def share_out(material: Material, room: int, cost: Cost, recall: Recall) -> Cont
         notes=sorted(notes, key=lambda note: note.turn_number or 0),
         recalled=[passage for passage in recalled if passage.offset not in present],
         shortened=shortened,
+        cut_segments=list(material.segments[: len(material.segments) - len(segments)]),
     )
