@@ -128,7 +128,7 @@ class Tab:
         self._last_turn = _last_turn(person.get(f"{chat}turns/"))
 
     def ask(self, message: str) -> Timing:
-        """Send a message and follow its reply. Each change fetches the thread and sidebar row."""
+        """Send a message and follow its reply. Its news fetches the thread or the sidebar row."""
         drawn_at: list[float] = []
         ended_at: list[float] = []
         self._running_seen_at.clear()
@@ -152,6 +152,7 @@ class Tab:
                 frame = self._next_frame(sent_at)
                 if frame.get("kind") == "changed":
                     catch_up_soon()
+                elif frame.get("kind") == "filed":
                     requests.append(others.submit(self._person.get, f"{self._chat}row/"))
                 elif html := frame.get("settled", "") + frame.get("open", ""):
                     (ended_at if LAST_WORD in html else drawn_at).append(time.monotonic())

@@ -32,7 +32,7 @@ def restore(conversation: Conversation) -> None:
 
 def restore_when_written_in(instance: Exchange, created: bool, **_: object) -> None:
     if created:
-        Conversation.objects.filter(id=instance.conversation_id).update(archived=False)
+        restore(instance.conversation)
 
 
 def _update(conversation: Conversation, **values: object) -> None:

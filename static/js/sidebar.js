@@ -2,7 +2,7 @@
 import "./sidebar_actions.js";
 import { currentChat, refresh, regroup, showTitle } from "./sidebar_rows.js";
 
-for (const kind of ["changed", "connected", "filed"]) {
+for (const kind of ["connected", "filed"]) {
   // The thread reports a lost server or a deleted chat, and reconnecting asks again.
   document.addEventListener(`chat:${kind}`, () => refresh(currentChat()).catch(() => {}));
 }
