@@ -12,6 +12,10 @@ from django.conf import settings
 
 _T = TypeVar("_T")
 
+#: This allocator keeps freed memory until it is asked to give it back.
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
+
 _all: WeakSet["OnDemand[Any]"] = WeakSet()
 _all_lock = Lock()
 
@@ -48,6 +52,11 @@ def release_idle() -> None:
     with _all_lock:
         everything = list(_all)
     released = [each.release_if_unused(settings.LONGTHREAD_IDLE_SECONDS) for each in everything]
-    if any(released) and platform.libc_ver()[0] == "glibc":
-        # This allocator keeps freed memory until it is asked to give it back.
-        ctypes.CDLL(None).malloc_trim(0)
+    if any(released) and _glibc:
+        _glibc.malloc_trim(0)
+
+
+def share_one_heap() -> None:
+    """Call before any thread starts. With a heap for each, 20 MiB more outlast `release_idle`."""
+    if _glibc:
+        _glibc.mallopt(_M_ARENA_MAX, 1)
