@@ -39,19 +39,17 @@ def recall(
     before_number: int,
     room: int,
     cost: Cost,
-    across: bool = True,
 ) -> list[RecalledPassage]:
     """Return the passages that bear on `question`, oldest first, costing at most `room` in all.
 
-    They come from this history's turns below `before_number` and, with `across`, from the
-    owner's other chats, unless the owner has turned that off. `previous` is the turn that a
-    follow-up such as "and the second one?" refers to.
+    They come from this history's turns below `before_number` and from the owner's other
+    chats, unless the owner has turned that off. `previous` is the turn that a follow-up such as
+    "and the second one?" refers to.
     """
     if room <= 0 or not question:
         return []
     across = (
-        across
-        and shelf_of(history) == SHARED_SHELF
+        shelf_of(history) == SHARED_SHELF
         and Scope.objects.filter(pk=history.scope_id, recall_across_chats=True).exists()
     )
     hits = _search(history, question, previous, before_number, across, _EVERY_ROLE)

@@ -181,7 +181,6 @@ def test_another_chat_must_be_more_relevant_than_this_one(owner, history):
 
 def test_other_chats_can_be_switched_off(owner, history):
     say(chat(owner, "other"), DOOR)
-    assert passages(history, "door code", across=False) == []
     assert passages(history, "door code")
     Scope.objects.update(recall_across_chats=False)
     assert passages(history, "door code") == []
