@@ -9,8 +9,10 @@ from benchmarks.harness import print_table, scratch_installation
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.provider import Provider, running_provider
 
-# By name, because these import models. In this order, because `sending` adds to the chats.
+# By name, because these import models. In this order, because `neighbors` begins with an empty
+# database, and `sending` adds to the chats.
 _PARTS = {
+    "neighbors": "neighbors:neighbors",
     "memory": "footprint:idle_memory",
     "crowd": "crowd:crowd",
     "first-token": "summaries:first_token",
