@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.tracing import list_contents, trace_origins
-from chat.models import Conversation, Exchange
+from chat.models import Exchange
 from memory.context import Prompt
 from memory.models import History, Scope, Turn
 
@@ -24,14 +24,12 @@ class Basis:
     history_tokens: int
 
 
-def note_basis(conversation: Conversation) -> Basis:
-    """Call just before building the prompt for the conversation's running reply."""
-    history = History.objects.filter(pk=conversation.history_id)
+def note_basis(exchange: Exchange) -> Basis:
+    """Call just before building the exchange's prompt."""
+    history = History.objects.filter(pk=exchange.conversation.history_id)
     erasures, tokens = history.values_list("scope__erasures", "tokens").get()
     # A reply that is being regenerated is no part of its own history.
-    running = conversation.exchanges.filter(state=Exchange.State.RUNNING)
-    replaced_tokens = running.values_list("replaces__tokens", flat=True).first()
-    return Basis(erasures, tokens - (replaced_tokens or 0))
+    return Basis(erasures, tokens - (exchange.replaces.tokens if exchange.replaces else 0))
 
 
 def _full_tokens(history_tokens: int, prompt: Prompt) -> int:

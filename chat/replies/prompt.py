@@ -57,7 +57,7 @@ def build_reply_prompt(
 
 def prepare_prompt(exchange: Exchange, budget: int) -> SentPrompt:
     """Return the exchange's prompt. A regeneration's holds nothing of the turn that it replaces."""
-    basis = note_basis(exchange.conversation)
+    basis = note_basis(exchange)
     before_number = exchange.replaces.number if exchange.replaces else None
     prompt = build_reply_prompt(
         exchange.conversation, exchange.message, budget, before_number=before_number
