@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from channels.layers import channel_layers
 from django.core.cache import cache
 from hypothesis import HealthCheck, settings
 
@@ -40,6 +41,12 @@ def stranger(django_user_model):
 @pytest.fixture(autouse=True)
 def _empty_cache():
     cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _new_channel_layer():
+    """Redis's layer keeps locks that belong to one event loop, and each test runs its own."""
+    channel_layers.backends.clear()
 
 
 @pytest.fixture(autouse=True)
