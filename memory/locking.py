@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from memory.models import History, Scope
+from memory.queries import Composed
 
 
 @contextmanager
@@ -25,8 +27,15 @@ def changing(history: History) -> Iterator[None]:
     """
     with changing_scope(history.scope_id):
         _raise_version(History, history.pk)
-        history.refresh_from_db()
+        if (stored := _history.first(history.pk)) is None:
+            raise History.DoesNotExist
+        vars(history).update(vars(stored))
         yield
+
+
+@Composed
+def _history(pk: int) -> QuerySet[History]:
+    return History.objects.filter(pk=pk)
 
 
 def _raise_version(model: type[Scope | History], pk: int) -> None:

@@ -7,11 +7,13 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from memory.grid import Cell, tile
-from memory.models import History, Turn
+from memory.models import History, Segment, Turn
 from memory.models.segments import in_cells
+from memory.queries import Composed
 from memory.values import SegmentRecord, Sources, TurnRecord
 
 _FIRST_PAGE_TURNS = 64
+_PAST_EVERY_TURN = 2**62
 
 
 @dataclass(frozen=True)
@@ -26,34 +28,26 @@ class Tiling:
     before_number: int | None = None
 
 
-def _turns_before(history: History, number: int | None) -> QuerySet[Turn]:
-    return history.turns.all() if number is None else history.turns.filter(number__lt=number)
-
-
 def window_start(history: History, before_number: int | None = None) -> int:
     """Return the number of the window's oldest turn, or 0 while the window isn't full."""
     keep = settings.LONGTHREAD_KEEP_TURNS
-    newest_first = _turns_before(history, before_number).order_by("-number")
-    numbers = newest_first.values_list("number", flat=True)
-    return next(iter(numbers[keep - 1 : keep]), 0)
+    return _oldest_kept.first(history.pk, _stop(before_number), keep=keep) or 0
 
 
 def read_tiling(history: History, before_number: int | None = None) -> Tiling:
     """Read only the segments that a context would use: a query a level, in a whole tree."""
 
     def find(level: int, indexes: range) -> list[SegmentRecord]:
-        found = history.segments.filter(
-            level=level, index__gte=indexes.start, index__lt=indexes.stop
-        )
-        return [segment.record() for segment in found.order_by("index")]
+        found = _segments(history.pk, level, indexes.start, indexes.stop)
+        return [segment.record() for segment in found]
 
     start = window_start(history, before_number)
     return Tiling(start, *tile(start, find), before_number)
 
 
 def read_window(history: History, tiling: Tiling) -> list[TurnRecord]:
-    turns = _turns_before(history, tiling.before_number).filter(number__gte=tiling.window_start)
-    return [turn.record() for turn in turns.order_by("number")]
+    turns = _newest_turns(history.pk, tiling.window_start, _stop(tiling.before_number))
+    return [turn.record() for turn in reversed(turns)]
 
 
 def read_uncovered(history: History, tiling: Tiling) -> Iterator[TurnRecord]:
@@ -61,7 +55,7 @@ def read_uncovered(history: History, tiling: Tiling) -> Iterator[TurnRecord]:
     for gap in reversed(tiling.gaps):
         page_turns = _FIRST_PAGE_TURNS
         while gap:
-            page = list(history.turns.among(gap).order_by("-number")[:page_turns])
+            page = _newest_turns(history.pk, gap.start, gap.stop, most=page_turns)
             yield from (turn.record() for turn in page)
             if len(page) < page_turns:
                 break
@@ -75,3 +69,27 @@ def read_sources(history: History, cell: Cell) -> Sources:
         return [turn.record() for turn in history.turns.among(cell.numbers).order_by("number")]
     children = history.segments.filter(in_cells(cell.children)).order_by("index")
     return [segment.record() for segment in children]
+
+
+def _stop(before_number: int | None) -> int:
+    return _PAST_EVERY_TURN if before_number is None else before_number
+
+
+@Composed
+def _oldest_kept(history_id: int, stop: int, *, keep: int) -> QuerySet[Turn, int]:
+    newest_first = Turn.objects.filter(history=history_id, number__lt=stop).order_by("-number")
+    return newest_first.values_list("number", flat=True)[keep - 1 : keep]
+
+
+@Composed
+def _newest_turns(
+    history_id: int, start: int, stop: int, *, most: int | None = None
+) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(history=history_id, number__gte=start, number__lt=stop)
+    return turns.order_by("-number")[:most]
+
+
+@Composed
+def _segments(history_id: int, level: int, start: int, stop: int) -> QuerySet[Segment]:
+    row = Segment.objects.filter(history=history_id, level=level)
+    return row.filter(index__gte=start, index__lt=stop).order_by("index")

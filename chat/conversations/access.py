@@ -7,13 +7,14 @@ from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
 from chat.models import Conversation
 from memory.models import History
+from memory.queries import Composed
 
 View = Callable[..., HttpResponse]
 
@@ -41,11 +42,17 @@ def own_conversation(view: View) -> View:
 
     @wraps(view)
     def find(request: HttpRequest, conversation_id: UUID, **kwargs: Any) -> HttpResponse:
-        chats = Conversation.objects.select_related("history")
-        conversation = get_object_or_404(chats, id=conversation_id, owner=request.user)
+        conversation = _owned.first(conversation_id, current_user(request).pk)
+        if conversation is None:
+            raise Http404("There is no such chat.")
         try:
             return view(request, conversation, **kwargs)
         except History.DoesNotExist as error:
             raise Http404("The chat was deleted just now.") from error
 
     return signed_in(find)
+
+
+@Composed
+def _owned(conversation_id: UUID, owner_id: int) -> QuerySet[Conversation]:
+    return Conversation.objects.select_related("history").filter(id=conversation_id, owner=owner_id)

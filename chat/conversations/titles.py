@@ -14,6 +14,7 @@ from chat.models import Conversation, Exchange
 from chat.sockets import news
 from memory.log import retitle
 from memory.models import History, Turn
+from memory.queries import Composed
 from memory.signals import erasing
 
 TITLE_CHARACTERS = 60
@@ -28,13 +29,13 @@ def title_from(message: str) -> str:
 
 def follow_first_message(history: History) -> None:
     """While no turn has given the chat a title, take it from the first message in line."""
-    if chat := _automatic(history).filter(title_turn=None).first():
+    if chat := _without_title_turn.first(history.pk):
         _store(chat, history, _title_from_line(chat.id), None)
 
 
 def follow_first_turn(history: History, turn: Turn) -> None:
     """Take the title from `turn`, which has just been logged, unless another turn gave one."""
-    if chat := _automatic(history).filter(title_turn=None).first():
+    if chat := _without_title_turn.first(history.pk):
         _store(chat, history, _title_from_turn(turn), turn)
 
 
@@ -44,19 +45,24 @@ def is_made_from(turn: Turn) -> bool:
 
 def improve(history: History, turn: Turn, title: str) -> None:
     """Store a better title made from `turn`, unless that has been erased meanwhile."""
-    if chat := _automatic(history).filter(title_turn=turn).first():
+    if chat := _automatic(history.pk).filter(title_turn=turn).first():
         _store(chat, history, title, turn)
 
 
 @receiver(erasing)
 def _erase_with_turn(history: History, turns: QuerySet[Turn] | None, **_: Any) -> None:
-    if turns is not None and (chat := _automatic(history).filter(title_turn__in=turns).first()):
+    if turns is not None and (chat := _automatic(history.pk).filter(title_turn__in=turns).first()):
         heir = history.turns.exclude(pk__in=turns).order_by("number").first()
         _store(chat, history, _title_from_turn(heir) if heir else _title_from_line(chat.id), heir)
 
 
-def _automatic(history: History) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(history=history, title_is_automatic=True)
+def _automatic(history_id: int) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(history=history_id, title_is_automatic=True)
+
+
+@Composed
+def _without_title_turn(history_id: int) -> QuerySet[Conversation]:
+    return _automatic(history_id).filter(title_turn=None)
 
 
 def _title_from_turn(turn: Turn) -> str:
@@ -64,13 +70,18 @@ def _title_from_turn(turn: Turn) -> str:
 
 
 def _title_from_line(conversation_id: UUID) -> str:
+    return title_from(_first_in_line.first(conversation_id) or "")
+
+
+@Composed
+def _first_in_line(conversation_id: UUID) -> QuerySet[Exchange, str]:
     # A regeneration's message is a copy of its turn's, which may be the one being erased.
-    first = Exchange.objects.filter(conversation=conversation_id, replaces=None).first()
-    return title_from(first.message) if first else ""
+    line = Exchange.objects.filter(conversation=conversation_id, replaces=None)
+    return line.values_list("message", flat=True)[:1]
 
 
 def _store(chat: Conversation, history: History, title: str, turn: Turn | None) -> None:
-    stored = _automatic(history).update(title=title, title_turn=turn)
+    stored = _automatic(history.pk).update(title=title, title_turn=turn)
     if stored and title != chat.title:
         retitle(history, title)
         news.tell_tabs_on_commit(chat.id, "title", title=title)

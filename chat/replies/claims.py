@@ -13,11 +13,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from chat.models import Conversation, Exchange, Reply
+from chat.replies.exchanges import read_line
 from chat.replies.prompt import SentPrompt
 from chat.replies.recording import move_to_log
 from chat.sockets import news
 from memory.locking import changing
 from memory.models import Turn
+from memory.queries import Composed
 
 State = Exchange.State
 
@@ -39,12 +41,11 @@ def has_waiting(conversation_id: UUID) -> bool:
 
 def claim_next(conversation_id: UUID) -> Exchange | None:
     """Claim the conversation's oldest waiting message, unless a reply is running there."""
-    chats = Conversation.objects.select_related("history", "owner")
-    conversation = chats.filter(id=conversation_id).first()
+    conversation = _conversation.first(conversation_id)
     if conversation is None:
         return None
     with changing(conversation.history):
-        line = list(conversation.exchanges.all())
+        line = read_line(conversation)
         exchange = next((one for one in line if one.state == State.WAITING), None)
         if exchange is None or any(one.state == State.RUNNING for one in line):
             return None
@@ -129,6 +130,11 @@ def recover_expired(own_claims: Collection[UUID | None] = ()) -> None:
             if expired.filter(id=exchange.id, claim=exchange.claim).exists():
                 hand_back(exchange, exchange.text, exchange.reasoning, crashes=exchange.crashes + 1)
                 news.tell_tabs_on_commit(exchange.conversation_id, "changed")
+
+
+@Composed
+def _conversation(conversation_id: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.select_related("history", "owner").filter(id=conversation_id)
 
 
 def _lease_end() -> datetime:

@@ -1,5 +1,7 @@
 """What a person does to an exchange: send, stop, retry and discard."""
 
+from uuid import UUID
+
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -7,6 +9,7 @@ from chat.conversations import titles
 from chat.models import Conversation, Exchange, Reply
 from chat.sockets import news
 from memory.locking import changing
+from memory.queries import Composed
 from memory.scrubbing import request_scrub
 
 State = Exchange.State
@@ -23,7 +26,7 @@ def send(conversation: Conversation, key: str, message: str) -> None:
     with changing(conversation.history):
         if is_known(conversation, key):
             return
-        if conversation.exchanges.filter(state=State.WAITING).count() >= MOST_WAITING:
+        if list(_states(conversation).values()).count(State.WAITING) >= MOST_WAITING:
             raise TooManyWaiting(
                 f"{MOST_WAITING} messages are already waiting in this chat, which is the limit. "
                 "Send this one when some have been answered."
@@ -34,14 +37,40 @@ def send(conversation: Conversation, key: str, message: str) -> None:
         news.tell_tabs_on_commit(conversation.id, "changed")
 
 
+def read_line(conversation: Conversation) -> list[Exchange]:
+    """Return the conversation's messages that are not in the log yet, oldest first."""
+    line = _line(conversation.id)
+    for exchange in line:
+        exchange.conversation = conversation
+    return line
+
+
+@Composed
+def _line(conversation_id: UUID) -> QuerySet[Exchange]:
+    return Exchange.objects.filter(conversation=conversation_id)
+
+
 def is_known(conversation: Conversation, key: str) -> bool:
-    return conversation.exchanges.filter(key=key).exists() or _is_logged(conversation, key)
+    return key in _states(conversation) or _is_logged(conversation, key)
+
+
+def _states(conversation: Conversation) -> dict[str, str]:
+    return dict(_keys_and_states(conversation.id))
+
+
+@Composed
+def _keys_and_states(conversation_id: UUID) -> QuerySet[Exchange, tuple[str, str]]:
+    return Exchange.objects.filter(conversation=conversation_id).values_list("key", "state")
 
 
 def _is_logged(conversation: Conversation, key: str) -> bool:
     # Filtered here, so that no query planner can choose to walk the history instead of the key.
-    histories = Reply.objects.filter(key=key).values_list("turn__history_id", flat=True)
-    return conversation.history_id in histories
+    return conversation.history_id in _histories_with(key)
+
+
+@Composed
+def _histories_with(key: str) -> QuerySet[Reply, int]:
+    return Reply.objects.filter(key=key).values_list("turn__history_id", flat=True)
 
 
 def stop(conversation: Conversation, key: str) -> None:

@@ -1,13 +1,16 @@
 """The pins and notes for a prompt. Every query is bounded, so the cost doesn't grow with age."""
 
 from collections import defaultdict
+from itertools import cycle, islice
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from memory.models import History
 from memory.notes.models import Note, NoteTerm
 from memory.notes.terms import terms_of
 from memory.notes.topics import UNNAMED_CHANGE, Effect, Facet
+from memory.queries import Composed
 from memory.text import clean_text
 from memory.values import NoteRecord
 
@@ -27,7 +30,7 @@ _NEWEST_HOLDERS = (
 
 def pins_for(history: History) -> list[NoteRecord]:
     """Return the history's pins, always in the same order."""
-    return [pin.record() for pin in Note.objects.filter(history=history).pins()]
+    return [pin.record() for pin in _pins(history.pk)]
 
 
 def notes_for(history: History, question: str, *, before_number: int) -> list[NoteRecord]:
@@ -35,30 +38,21 @@ def notes_for(history: History, question: str, *, before_number: int) -> list[No
 
     They are the ones that were current just before the turn numbered `before_number`.
     """
-    earlier = Note.objects.filter(history=history, turn_number__lt=before_number)
-    newest = earlier.order_by("-turn_number", "-pk").values_list("pk", flat=True)
-    candidates = set(newest[:_NEWEST_CONSIDERED])
+    candidates = set(_newest(history.pk, before_number))
     if not candidates:
         return []
     relevance = _relevance(history, question, before_number)
     candidates.update(sorted(relevance, key=lambda pk: (-relevance[pk], -pk))[:_NEWEST_CONSIDERED])
 
     notes = sorted(
-        Note.objects.filter(pk__in=candidates).current(before_number),
+        # Always as many, so that one statement serves.
+        _current(before_number, *islice(cycle(candidates), 2 * _NEWEST_CONSIDERED)),
         key=lambda note: (relevance.get(note.pk, 0), note.turn_number, note.pk),
         reverse=True,
     )
     if notes and notes[0].pk in relevance:
         # "It moved to Friday" shares no word with the question, but may be about the best note.
-        changes = earlier.filter(
-            topic=UNNAMED_CHANGE,
-            effect=Effect.NONE,
-            facet=Facet.ANY,
-            turn_number__gt=notes[0].turn_number or 0,
-            pinned=False,
-            removed=False,
-        )
-        notes[1:1] = changes.order_by("turn_number")[:2]
+        notes[1:1] = _unnamed_changes(history.pk, notes[0].turn_number or 0, before_number)
 
     # A thing said again and again is given once.
     distinct: dict[str, NoteRecord] = {}
@@ -84,3 +78,33 @@ def _relevance(history: History, question: str, before_number: int) -> dict[int,
             for (note_id,) in holders:
                 scores[note_id] += len(holders) ** -0.5
     return dict(scores)
+
+
+@Composed
+def _pins(history_id: int) -> QuerySet[Note]:
+    return Note.objects.filter(history=history_id).pins()
+
+
+@Composed
+def _newest(history_id: int, before_number: int) -> QuerySet[Note, int]:
+    earlier = Note.objects.filter(history=history_id, turn_number__lt=before_number)
+    return earlier.order_by("-turn_number", "-pk").values_list("pk", flat=True)[:_NEWEST_CONSIDERED]
+
+
+@Composed
+def _current(before_number: int, *ids: int) -> QuerySet[Note]:
+    return Note.objects.filter(pk__in=ids).current(before_number)
+
+
+@Composed
+def _unnamed_changes(history_id: int, after_number: int, before_number: int) -> QuerySet[Note]:
+    return Note.objects.filter(
+        history=history_id,
+        topic=UNNAMED_CHANGE,
+        effect=Effect.NONE,
+        facet=Facet.ANY,
+        turn_number__gt=after_number,
+        turn_number__lt=before_number,
+        pinned=False,
+        removed=False,
+    ).order_by("turn_number")[:2]

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import QuerySet
 
 from memory.models import History, Scope
+from memory.queries import Composed
 from memory.recall import embedding
 from memory.recall.finding import FoundTurn, find_turns
 from memory.recall.models import SHARED_SHELF, shelf_of
@@ -48,10 +50,7 @@ def recall(
     """
     if room <= 0 or not question:
         return []
-    across = (
-        shelf_of(history) == SHARED_SHELF
-        and Scope.objects.filter(pk=history.scope_id, recall_across_chats=True).exists()
-    )
+    across = shelf_of(history) == SHARED_SHELF and any(_recalls_across_chats(history.scope_id))
     hits = _search(history, question, previous, before_number, across, _EVERY_ROLE)
     return sorted(
         pack(hits, room, cost).passages,
@@ -72,6 +71,11 @@ def find_passages(
     packed = pack(_search(history, question, None, None, False, roles), room, cost, limit=limit)
     degraded = bool(embedding.model_key()) and embedding.local_encoder() is None
     return Results(packed.passages, packed.truncated, degraded)
+
+
+@Composed
+def _recalls_across_chats(scope_id: int) -> QuerySet[Scope, bool]:
+    return Scope.objects.filter(pk=scope_id).values_list("recall_across_chats", flat=True)
 
 
 def _search(

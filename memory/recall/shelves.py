@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from memory.models import Scope
+from memory.queries import Composed
 from memory.recall.blocks import COLUMNS, MOST_PASSAGES, Block, Keys
 from memory.recall.models import Passage
 
@@ -91,8 +92,7 @@ _lock = Lock()
 
 def read_shelf(scope_id: int, shelf: int) -> Shelf:
     """Return the shelf as it is now, reading only what has changed since the last call."""
-    scope = Scope.objects.filter(pk=scope_id)
-    state = scope.values_list("user__date_joined", "version", "erasures").first()
+    state = _state.first(scope_id)
     if state is None:
         return Shelf()
     joined_at, version, erasures = state
@@ -129,21 +129,31 @@ def cached_passages() -> int:
         return sum(len(entry.shelf) for entry in _entries.values())
 
 
-def _passages(address: _Address) -> QuerySet[Passage]:
-    return Passage.objects.filter(scope_id=address.scope_id, shelf=address.shelf)
+@Composed
+def _state(scope_id: int) -> QuerySet[Scope, tuple[datetime, int, int]]:
+    return Scope.objects.filter(pk=scope_id).values_list("user__date_joined", "version", "erasures")
+
+
+@Composed
+def _changed(scope_id: int, shelf: int, after: int, until: int) -> QuerySet[Passage, Any]:
+    changed = _passages(scope_id, shelf).filter(version__gt=after, version__lte=until)
+    return changed.order_by("version").values_list(*(COLUMNS.names or ()), "terms", "vector")
+
+
+def _passages(scope_id: int, shelf: int) -> QuerySet[Passage]:
+    return Passage.objects.filter(scope_id=scope_id, shelf=shelf)
 
 
 def _drop_erased(address: _Address, entry: _Entry, erasures: int) -> None:
     # Every regenerated reply is an erasure, so reading the whole shelf again would be felt.
     if entry.erasures < erasures:
-        ids = np.fromiter(_passages(address).values_list("pk", flat=True).iterator(), np.int64)
+        left = _passages(address.scope_id, address.shelf).values_list("pk", flat=True)
+        ids = np.fromiter(left.iterator(), np.int64)
         entry.shelf, entry.erasures = entry.shelf.keeping(ids), erasures
 
 
 def _catch_up(address: _Address, entry: _Entry, version: int) -> None:
-    changed = _passages(address).filter(version__gt=entry.version, version__lte=version)
-    columns = (*(COLUMNS.names or ()), "terms", "vector")
-    records = changed.order_by("version").values_list(*columns).iterator()
+    records = _changed.iterator(address.scope_id, address.shelf, entry.version, version)
     while batch := list(islice(records, MOST_PASSAGES)):
         entry.shelf = entry.shelf.with_block(Block.of(batch))
     entry.version = version
