@@ -3,18 +3,19 @@
 import os
 from typing import Any
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chat.settings")
-_pages = get_asgi_application()
+django.setup(set_prefix=False)
 
 # These import models, which need Django to be set up.
 from channels.routing import ProtocolTypeRouter  # noqa: E402
 
 from chat.replies import lifecycle  # noqa: E402
+from chat.serving.handler import PageHandler  # noqa: E402
 from chat.sockets.routing import sockets  # noqa: E402
 
-_router = ProtocolTypeRouter({"http": _pages, "websocket": sockets})
+_router = ProtocolTypeRouter({"http": PageHandler(), "websocket": sockets})
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:
