@@ -4,13 +4,15 @@ import uuid
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db.models import QuerySet
 
 from chat.conversations.titles import title_from
-from chat.models import Conversation
+from chat.models import Conversation, Exchange
 from chat.replies import exchanges
-from memory.log import open_history
+from memory.locking import changing_scope
+from memory.log import open_history, scope_of
 from memory.models import History
+from memory.queries import Composed
 
 _KEY_NAMESPACE = UUID("6f1d0c52-8f0b-4a4e-9a53-1b7c2f9de410")
 
@@ -41,13 +43,29 @@ def open_conversation(
 
 def start_conversation(owner: User, key: str, message: str, *, model: str = "") -> Conversation:
     """Begin a chat with its first message. The same `key` gives the same chat."""
-    with transaction.atomic():
-        conversation = open_conversation(
-            owner,
-            title_from(message),
-            conversation_id=uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}"),
-            automatic_title=True,
+    conversation_id = uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}")
+    scope, title = scope_of(owner), title_from(message)
+    with changing_scope(scope.pk):
+        if conversation := _conversation.first(conversation_id, owner.pk):
+            exchanges.send(conversation, key, message)
+            return conversation
+        history = History.objects.create(
+            scope=scope, kind=History.Kind.CHAT, name=str(conversation_id), title=title
+        )
+        conversation = Conversation.objects.create(
+            id=conversation_id,
+            owner=owner,
+            history=history,
+            title=title,
+            title_is_automatic=True,
             model=model,
         )
-        exchanges.send(conversation, key, message)
+        # Not `send`: there is no line to check yet, no title to follow and no tab to tell.
+        first = Exchange(conversation=conversation, key=key, message=message)
+        Exchange.objects.bulk_create([first])
     return conversation
+
+
+@Composed
+def _conversation(conversation_id: UUID, owner_id: int) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(id=conversation_id, owner=owner_id)

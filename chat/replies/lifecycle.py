@@ -7,8 +7,8 @@ from uuid import UUID
 from chat.replies.runner import Runner
 
 _SENDS = re.compile(r"POST /c/(start|[^/]+/send)/")
-#: What every tab fetches when its chat has changed.
-_CATCHES_UP = re.compile(r"GET /c/[^/]+/(turns|row)/")
+#: What every tab fetches when its chat has begun or changed.
+_CATCHES_UP = re.compile(r"GET /c/([^/]{36}|[^/]+/turns|[^/]+/row)/")
 
 _runner: Runner | None = None
 
