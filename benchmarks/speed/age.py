@@ -12,7 +12,8 @@ from benchmarks.speed.author import Author
 from benchmarks.speed.figures import Figure, by_turns, ratio, seconds_for
 from benchmarks.speed.histories import chats_of
 from benchmarks.speed.provider import Provider
-from benchmarks.speed.site import Person, Tab, serving, wait_until, worker_is_idle
+from benchmarks.speed.site import Person, serving, wait_until, worker_is_idle
+from benchmarks.speed.tabs import Tab
 from chat.models import Conversation
 from chat.replies.prompt import build_reply_prompt
 from memory.context import read_context

@@ -16,8 +16,8 @@ from benchmarks.speed.author import Author
 from benchmarks.speed.figures import Figure, ratio
 from benchmarks.speed.histories import catch_up, copied_chat, new_person
 from benchmarks.speed.provider import Provider, reply_to
-from benchmarks.speed.site import Person, Site, Tab, Timing, serving, wait_until, worker_is_idle
-from chat.conversations.starting import open_conversation
+from benchmarks.speed.site import Person, Site, serving, wait_until, worker_is_idle
+from benchmarks.speed.tabs import Tab, Timing, start_chat
 from chat.models import Conversation, Reply
 
 _PEOPLE = 100
@@ -31,26 +31,30 @@ _Result = TypeVar("_Result")
 def crowd(provider: Provider) -> Iterator[Figure]:
     old_chats = [copied_chat(new_person(), 100) for _ in range(_PEOPLE)]
     catch_up()
-
-    def new_chats() -> list[Conversation]:
-        return [open_conversation(new_person(), "", automatic_title=True) for _ in range(_PEOPLE)]
-
     with serving() as site:
-        provider.pace()
-        _through_site(site, [copied_chat(new_person(), 100)], [Author("warming").message()], 100)
+        begun: list[list[Conversation]] = []
+
+        def in_new_chats(messages: list[str]) -> list[Timing]:
+            timings, chats = _start_chats(site, messages)
+            begun.append(chats)
+            return timings
+
+        provider.pace(tokens=_TOKENS)
+        _go_on(site, [copied_chat(new_person(), 100)], [Author("warming").message()])
         provider.pace(tokens=_TOKENS, per_second=_TOKENS_PER_SECOND, summary_seconds=1)
-        yield from _compare(provider, site, "new chats", new_chats)
-        yield from _compare(provider, site, "chats of 100 turns", lambda: old_chats)
+        yield from _compare(provider, "new chats", in_new_chats)
+        yield from _compare(provider, "short chats", lambda said: _go_on(site, begun.pop(), said))
+        yield from _compare(provider, "chats of 100 turns", partial(_go_on, site, old_chats))
 
 
 def _compare(
-    provider: Provider, site: Site, kind: str, chats: Callable[[], list[Conversation]]
+    provider: Provider, kind: str, through_site: Callable[[list[str]], list[Timing]]
 ) -> Iterator[Figure]:
     alone, slowest, middle, stored, first_tokens = [], [], [], [], []
     for number in range(_ROUNDS):
         messages = [Author(f"{kind} {number} {one}").message() for one in range(_PEOPLE)]
         alone.append(max(_together([partial(_ask_provider, provider, one) for one in messages])))
-        timings = _through_site(site, chats(), messages, _TOKENS)
+        timings = through_site(messages)
         began = min(timing.sent_at for timing in timings)
         stored.append(max(timing.whole_at for timing in timings) - began)
         slowest.append(max(timing.last_token_at for timing in timings) - began)
@@ -65,9 +69,16 @@ def _compare(
     )
 
 
-def _through_site(
-    site: Site, chats: list[Conversation], messages: list[str], tokens: int
-) -> list[Timing]:
+def _start_chats(site: Site, messages: list[str]) -> tuple[list[Timing], list[Conversation]]:
+    users = [new_person() for _ in messages]
+    pairs = zip(users, messages, strict=True)
+    timings = _together([partial(start_chat, Person(site, user), said) for user, said in pairs])
+    chats = [user.conversations.get() for user in users]
+    _require_whole(chats, messages)
+    return timings, chats
+
+
+def _go_on(site: Site, chats: list[Conversation], messages: list[str]) -> list[Timing]:
     with ExitStack() as sockets:
         asking = []
         for chat, message in zip(chats, messages, strict=True):
@@ -76,14 +87,18 @@ def _through_site(
             asking.append(partial(tab.ask, message))
         wait_until(worker_is_idle)
         timings = _together(asking)
+    _require_whole(chats, messages)
+    return timings
+
+
+def _require_whole(chats: list[Conversation], messages: list[str]) -> None:
     for chat, message in zip(chats, messages, strict=True):
         turn = chat.history.turns.latest("number")
         logged = [one.content for one in turn.record().messages]
-        whole = logged == [message, "".join(reply_to(message, tokens))]
+        whole = logged == [message, "".join(reply_to(message, _TOKENS))]
         if not whole or turn.reply.ending != Reply.Ending.FINISHED:
             raise RuntimeError("A reply was not stored whole.")
     wait_until(worker_is_idle)
-    return timings
 
 
 def _together(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:

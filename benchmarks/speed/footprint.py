@@ -10,7 +10,8 @@ from benchmarks.speed.author import Author
 from benchmarks.speed.figures import Figure, ratio
 from benchmarks.speed.histories import catch_up, copied_chat, new_person
 from benchmarks.speed.provider import Provider
-from benchmarks.speed.site import Person, Site, Tab, serving, wait_until, worker_is_idle
+from benchmarks.speed.site import Person, Site, serving, wait_until, worker_is_idle
+from benchmarks.speed.tabs import Tab
 from memory.models import Worker
 
 _REST_SECONDS = 5

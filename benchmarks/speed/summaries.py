@@ -11,7 +11,8 @@ from benchmarks.speed.author import Author
 from benchmarks.speed.figures import Figure, duration, ratio
 from benchmarks.speed.histories import catch_up, copied_chat, new_person, write_turns
 from benchmarks.speed.provider import Provider
-from benchmarks.speed.site import Person, Tab, is_indexed, serving, wait_until, worker_is_idle
+from benchmarks.speed.site import Person, is_indexed, serving, wait_until, worker_is_idle
+from benchmarks.speed.tabs import Tab
 from memory.correcting import rebuild_history
 from memory.grid import FAN_OUT
 from memory.models import Failure, History, Segment
