@@ -5,15 +5,12 @@ import time
 from functools import cache
 from pathlib import Path
 from threading import Lock, Thread
-from typing import TYPE_CHECKING
 
 from django.conf import settings
 
 from memory.idling import OnDemand
+from memory.recall.encoding_process import EncodingFailed, EncodingProcess
 from memory.recall.words import key_of
-
-if TYPE_CHECKING:
-    from memory.recall.encoder import Encoder
 
 logger = logging.getLogger(__name__)
 
@@ -30,12 +27,12 @@ def model_key() -> int:
     return 0 if name.lower() == "none" else key_of(name) or 1
 
 
-def local_encoder() -> "Encoder | None":
+def local_encoder() -> EncodingProcess | None:
     """Return the model if it is on this machine. Never downloads, nor waits for a download."""
-    return _configured().encoder.get() if model_key() else None
+    return _configured().running_encoder() if model_key() else None
 
 
-def fetched_encoder(patience_seconds: float | None = _PATIENCE_SECONDS) -> "Encoder | None":
+def fetched_encoder(patience_seconds: float | None = _PATIENCE_SECONDS) -> EncodingProcess | None:
     """Return the model for a worker, starting its download if one is needed and due."""
     if model_key():
         _configured().fetch(patience_seconds)
@@ -58,6 +55,12 @@ class _Model:
         self._load_at = self._fetch_at = float("-inf")
         self._download: Thread | None = None
 
+    def running_encoder(self) -> EncodingProcess | None:
+        if (encoder := self.encoder.get()) is None or encoder.is_running:
+            return encoder
+        self.encoder.release_if_unused(0)
+        return self.encoder.get()
+
     def fetch(self, patience_seconds: float | None) -> None:
         if self._is_local or self._weights():
             return
@@ -75,7 +78,7 @@ class _Model:
         found = (self._folder / name for name in _WEIGHTS if (self._folder / name).is_file())
         return next(found, None) if (self._folder / _TOKENIZER).is_file() else None
 
-    def _load(self) -> "Encoder | None":
+    def _load(self) -> EncodingProcess | None:
         if time.monotonic() < self._load_at:
             return None
         if weights := self._weights():
@@ -84,14 +87,10 @@ class _Model:
             self.problem = f"{self._folder} must hold {_TOKENIZER} and {_WEIGHTS[0]}."
         return None
 
-    def _open(self, weights: Path) -> "Encoder | None":
+    def _open(self, weights: Path) -> EncodingProcess | None:
         try:
-            # Only now, because the model takes some 75 MiB that an idle process can do without.
-            from memory.recall.encoder import Encoder
-
-            encoder = Encoder(weights, self._folder / _TOKENIZER)
-            encoder.encode("A model that loads may still not run.")
-        except Exception as error:  # Neither library has a narrower base for its errors.
+            encoder = EncodingProcess(weights, self._folder / _TOKENIZER)
+        except (EncodingFailed, OSError) as error:
             self._load_at = time.monotonic() + _RETRY_SECONDS
             self._fail(f"The files in {self._folder} could not be loaded", error)
             return None

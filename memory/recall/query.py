@@ -1,5 +1,6 @@
 """What a message is searched by: its terms, its meaning, and the days and people it names."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from memory.recall import embedding
 from memory.recall.blocks import Keys
 from memory.recall.dates import named_days
+from memory.recall.encoding_process import EncodingFailed
 from memory.recall.intent import REQUEST_KEYS, Intent, intent_of, looks_back
 from memory.recall.shelves import Shelf
 from memory.recall.words import all_terms, code_terms, key_of, spoken_words
@@ -74,8 +76,10 @@ def _query(text: str, shelf: Shelf) -> Query:
     # Short ones are years and amounts, which many unrelated things share.
     codes = [term.key for term in code_terms(text) if term.end - term.start > 5]
 
-    encoder = embedding.local_encoder()
-    encoded = encoder.encode(_ends(text, _MEANING_CHARACTERS)) if encoder else b""
+    encoded = b""
+    if encoder := embedding.local_encoder():
+        with suppress(EncodingFailed):  # Words serve this once, and the next search starts another.
+            encoded = encoder.encode(_ends(text, _MEANING_CHARACTERS))
     return Query(
         keys=keys[chosen],
         weights=rarity[chosen] / full_match,
