@@ -191,7 +191,7 @@ if REDIS_URL:
         "max_connections": 2000,
     }
     _layer = {
-        "BACKEND": "channels_redis.core.RedisChannelLayer",
+        "BACKEND": "chat.sockets.redis_layer.RedisLayer",
         "CONFIG": {"hosts": [_host], "prefix": "longthread", "capacity": 5000},
     }
     _cache = {
