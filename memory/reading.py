@@ -13,7 +13,7 @@ from memory.queries import Composed
 from memory.values import SegmentRecord, Sources, TurnRecord
 
 _FIRST_PAGE_TURNS = 64
-_PAST_EVERY_TURN = 2**62
+PAST_EVERY_TURN = 2**62
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def read_sources(history: History, cell: Cell) -> Sources:
 
 
 def _stop(before_number: int | None) -> int:
-    return _PAST_EVERY_TURN if before_number is None else before_number
+    return PAST_EVERY_TURN if before_number is None else before_number
 
 
 @Composed

@@ -36,7 +36,7 @@ def find_waiting() -> list[UUID]:
 
 
 def has_waiting(conversation_id: UUID) -> bool:
-    return Exchange.objects.filter(conversation=conversation_id, state=State.WAITING).exists()
+    return bool(_waiting(conversation_id))
 
 
 def claim_next(conversation_id: UUID) -> Exchange | None:
@@ -135,6 +135,12 @@ def recover_expired(own_claims: Collection[UUID | None] = ()) -> None:
 @Composed
 def _conversation(conversation_id: UUID) -> QuerySet[Conversation]:
     return Conversation.objects.select_related("history", "owner").filter(id=conversation_id)
+
+
+@Composed
+def _waiting(conversation_id: UUID) -> QuerySet[Exchange, int]:
+    line = Exchange.objects.filter(conversation=conversation_id, state=State.WAITING)
+    return line.values_list("id", flat=True)
 
 
 def _lease_end() -> datetime:
