@@ -41,6 +41,12 @@ def place_for(request_line: str) -> AbstractAsyncContextManager[None]:
     return nullcontext()
 
 
+async def let_starts_pass() -> None:
+    """In a rush, wait with news that would only bring tabs' fetches into line."""
+    if _runner:
+        await _runner.rush.let_starts_pass()
+
+
 def wake(conversation_id: UUID) -> None:
     """Have the conversation's waiting message answered now, not at the next round. Thread-safe."""
     if _runner is not None:

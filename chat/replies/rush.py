@@ -8,9 +8,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-_STARTS_AT_ONCE = 8
-#: More threads than this only take the interpreter's lock from one another.
-_CATCH_UPS_AT_ONCE = 4
+#: A rush begins when a start finds this many in line.
+_CROWD = 8
+#: More threads than these only take the interpreter's lock from one another.
+_STARTS_AT_ONCE = 3
+_CATCH_UPS_AT_ONCE = 3
 #: However long the lines, other work waits no longer than this, and only once until they clear.
 _LONGEST_SECONDS = 10
 
@@ -32,8 +34,8 @@ class Rush:
 
     @asynccontextmanager
     async def starting(self) -> AsyncIterator[None]:
-        """Wait for a place to store a message or start a reply. A rush begins with a wait."""
-        if self._starts.places.locked() and self._limit is None:
+        """Wait for a place to store a message or start a reply."""
+        if self._starts.length >= _CROWD and self._limit is None:
             self._starts.passed.clear()
             self._catch_ups.passed.clear()
             self._limit = asyncio.get_running_loop().call_later(_LONGEST_SECONDS, self._let_all_go)
@@ -44,8 +46,12 @@ class Rush:
     async def catching_up(self) -> AsyncIterator[None]:
         """Wait for a place to answer a tab in, behind a rush's starts."""
         async with self._standing_in(self._catch_ups):
-            await self._starts.passed.wait()
+            await self.let_starts_pass()
             yield
+
+    async def let_starts_pass(self) -> None:
+        """Return at once, or when the present rush's requests have all gone to the model."""
+        await self._starts.passed.wait()
 
     async def give_way(self) -> None:
         """Return at once, or when the present rush is over."""
