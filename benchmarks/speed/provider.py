@@ -14,7 +14,8 @@ _SUMMARY = "The user described how their plans stand, and was told what to check
 
 
 def reply_to(message: str, tokens: int) -> list[str]:
-    return [*Author(message).reply(tokens - 1), f" {LAST_WORD}"]
+    # On a line of its own, since Markdown shows nothing that follows an opening fence.
+    return [*Author(message).reply(tokens - 1), f"\n{LAST_WORD}"]
 
 
 class Provider:
