@@ -43,6 +43,27 @@ def test_other_work_waits_until_a_crowd_has_started_in_order(monkeypatch):
     asyncio.run(run())
 
 
+def test_tabs_hear_once_the_starts_are_through_and_tokens_wait_for_their_fetches(monkeypatch):
+    monkeypatch.setattr(rush, "_LONGEST_SECONDS", 600)
+
+    async def run():
+        gate, fetched = asyncio.Event(), asyncio.Event()
+        busy, started, _tasks = await crowd(50, gate)
+
+        async def fetch():
+            async with busy.catching_up():
+                await fetched.wait()
+
+        fetching, tokens = asyncio.create_task(fetch()), asyncio.create_task(busy.give_way())
+        gate.set()
+        await busy.let_starts_pass()
+        assert (len(started), tokens.done()) == (50, False)
+        fetched.set()
+        await asyncio.wait_for(asyncio.gather(fetching, tokens), 60)
+
+    asyncio.run(run())
+
+
 def test_a_line_that_never_clears_holds_up_other_work_only_once(monkeypatch):
     monkeypatch.setattr(rush, "_LONGEST_SECONDS", 0.01)
 

@@ -1,6 +1,8 @@
 import pytest
+from django.db import IntegrityError
 from django.urls import reverse
 
+from chat.conversations.starting import start_conversation
 from chat.conversations.titles import title_from
 from chat.models import Conversation, Exchange
 from chat.replies import exchanges
@@ -54,6 +56,17 @@ def test_two_people_with_one_key_get_separate_chats(client, owner, stranger):
         client.force_login(user)
         send(client, None, "Hello", key="same")
     assert owner.conversations.get() != stranger.conversations.get()
+
+
+def test_a_key_never_leads_into_a_chat_that_someone_else_holds(owner, stranger):
+    chat = start_conversation(owner, "same", "Hello")
+    chat.exchanges.all().delete()
+    # As an import of the same id would have it.
+    Conversation.objects.update(owner=stranger)
+
+    with pytest.raises(IntegrityError):
+        start_conversation(owner, "same", "Hello")
+    assert not Exchange.objects.exists()
 
 
 @pytest.mark.parametrize("blank", ["", " \r\n\t", "\x00", "\u200b\u00a0\ufeff"])
