@@ -21,7 +21,7 @@ class RedisLayer(RedisChannelLayer):  # type: ignore[misc]
         if not channel.endswith("!"):
             return await super().receive_single(channel)
         # A fetch that a closing socket left passes to the next, which may have news in it.
-        if self._fetching is None or self._fetching.cancelled():
+        if self._fetching is None or self._fetching.get_loop() is not asyncio.get_running_loop():
             self._fetching = asyncio.create_task(self._fetch(channel))
         await asyncio.wait([self._fetching])
         fetched, self._fetching = self._fetching, None

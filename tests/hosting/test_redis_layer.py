@@ -67,3 +67,23 @@ def test_a_listener_learns_of_an_outage_and_can_listen_again(redis):
         return heard
 
     assert asyncio.run(run()) == {"type": "news"}
+
+
+def test_a_fetch_that_failed_on_another_event_loop_is_not_taken_up(redis):
+    layer = RedisLayer([redis.url])
+
+    async def leave_a_fetch_to_fail():
+        listening = asyncio.create_task(layer.receive(await join(layer, "chat")))
+        await asyncio.sleep(0.1)
+        listening.cancel()
+        redis.stop()
+        await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
+
+    async def listen():
+        channel = await layer.new_channel()
+        await layer.send(channel, {"type": "news"})
+        return await layer.receive(channel)
+
+    asyncio.run(leave_a_fetch_to_fail())
+    redis.start()
+    assert asyncio.run(listen()) == {"type": "news"}
