@@ -23,6 +23,8 @@ class RedisLayer(RedisChannelLayer):  # type: ignore[misc]
         # A fetch that a closing socket left passes to the next, which may have news in it.
         if self._fetching is None or self._fetching.get_loop() is not asyncio.get_running_loop():
             self._fetching = asyncio.create_task(self._fetch(channel))
+            # If every listener has left by the time it fails, there is nothing to report.
+            self._fetching.add_done_callback(lambda task: task.cancelled() or task.exception())
         await asyncio.wait([self._fetching])
         fetched, self._fetching = self._fetching, None
         fetched.result()
