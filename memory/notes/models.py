@@ -25,16 +25,17 @@ class NoteQuerySet(models.QuerySet["Note"]):
         alike = Note.objects.filter(known, history=OuterRef("history"), topic=OuterRef("topic"))
         later = alike.filter(effect=Effect.REPLACES, turn_number__gt=OuterRef("turn_number"))
         # Every facet is spelled out so that each test is a few seeks in the index, at any age.
-        answers = alike.filter(
-            effect__in=[Effect.ANSWERS, Effect.REPLACES],
-            facet__in=list(Facet),
-            turn_number__gte=OuterRef("turn_number"),
+        since = alike.filter(facet__in=list(Facet), turn_number__gte=OuterRef("turn_number"))
+        # Given both effects at once, PostgreSQL may read every note on the topic.
+        answered = Exists(since.filter(effect=Effect.ANSWERS)) | Exists(
+            since.filter(effect=Effect.REPLACES)
         )
         return self.filter(known, pinned=False, removed=False).exclude(
             Q(Exists(later.filter(facet=Facet.ANY)))
             | Q(Exists(later.filter(facet=OuterRef("facet"))))
-            | Q(Exists(later.filter(facet__in=list(Facet))), facet=Facet.ANY)
-            | Q(Exists(answers), kind=Note.Kind.QUESTION)
+            # It also tests in the order given, so the cheap half comes first.
+            | (Q(facet=Facet.ANY) & Q(Exists(later.filter(facet__in=list(Facet)))))
+            | (Q(kind=Note.Kind.QUESTION) & Q(answered))
         )
 
 
