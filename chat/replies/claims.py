@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from chat.models import Conversation, Exchange, Reply
-from chat.replies.exchanges import read_line
+from chat.replies.exchanges import count_waiting, read_line
 from chat.replies.prompt import SentPrompt
 from chat.replies.recording import move_to_log
 from chat.sockets import news
@@ -36,7 +36,7 @@ def find_waiting() -> list[UUID]:
 
 
 def has_waiting(conversation_id: UUID) -> bool:
-    return bool(_waiting(conversation_id))
+    return count_waiting(conversation_id) > 0
 
 
 def claim_next(conversation_id: UUID) -> Exchange | None:
@@ -135,12 +135,6 @@ def recover_expired(own_claims: Collection[UUID | None] = ()) -> None:
 @Composed
 def _conversation(conversation_id: UUID) -> QuerySet[Conversation]:
     return Conversation.objects.select_related("history", "owner").filter(id=conversation_id)
-
-
-@Composed
-def _waiting(conversation_id: UUID) -> QuerySet[Exchange, int]:
-    line = Exchange.objects.filter(conversation=conversation_id, state=State.WAITING)
-    return line.values_list("id", flat=True)
 
 
 def _lease_end() -> datetime:

@@ -26,7 +26,7 @@ def send(conversation: Conversation, key: str, message: str) -> None:
     with changing(conversation.history):
         if is_known(conversation, key):
             return
-        if list(_states(conversation).values()).count(State.WAITING) >= MOST_WAITING:
+        if count_waiting(conversation.id) >= MOST_WAITING:
             raise TooManyWaiting(
                 f"{MOST_WAITING} messages are already waiting in this chat, which is the limit. "
                 "Send this one when some have been answered."
@@ -50,17 +50,23 @@ def _line(conversation_id: UUID) -> QuerySet[Exchange]:
     return Exchange.objects.filter(conversation=conversation_id)
 
 
-def is_known(conversation: Conversation, key: str) -> bool:
-    return key in _states(conversation) or _is_logged(conversation, key)
-
-
-def _states(conversation: Conversation) -> dict[str, str]:
-    return dict(_keys_and_states(conversation.id))
+def count_waiting(conversation_id: UUID) -> int:
+    return len(_waiting(conversation_id))
 
 
 @Composed
-def _keys_and_states(conversation_id: UUID) -> QuerySet[Exchange, tuple[str, str]]:
-    return Exchange.objects.filter(conversation=conversation_id).values_list("key", "state")
+def _waiting(conversation_id: UUID) -> QuerySet[Exchange, int]:
+    line = Exchange.objects.filter(conversation=conversation_id, state=State.WAITING)
+    return line.values_list("id", flat=True)
+
+
+def is_known(conversation: Conversation, key: str) -> bool:
+    return key in _keys(conversation.id) or _is_logged(conversation, key)
+
+
+@Composed
+def _keys(conversation_id: UUID) -> QuerySet[Exchange, str]:
+    return Exchange.objects.filter(conversation=conversation_id).values_list("key", flat=True)
 
 
 def _is_logged(conversation: Conversation, key: str) -> bool:
