@@ -42,7 +42,7 @@ def own_conversation(view: View) -> View:
 
     @wraps(view)
     def find(request: HttpRequest, conversation_id: UUID, **kwargs: Any) -> HttpResponse:
-        conversation = _owned.first(conversation_id, current_user(request).pk)
+        conversation = find_owned(conversation_id, current_user(request))
         if conversation is None:
             raise Http404("There is no such chat.")
         try:
@@ -51,6 +51,10 @@ def own_conversation(view: View) -> View:
             raise Http404("The chat was deleted just now.") from error
 
     return signed_in(find)
+
+
+def find_owned(conversation_id: UUID, owner: User) -> Conversation | None:
+    return _owned.first(conversation_id, owner.pk)
 
 
 @Composed

@@ -4,15 +4,14 @@ import uuid
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 
+from chat.conversations.access import find_owned
 from chat.conversations.titles import title_from
 from chat.models import Conversation, Exchange
 from chat.replies import exchanges
 from memory.locking import changing_scope
 from memory.log import open_history, scope_of
 from memory.models import History
-from memory.queries import Composed
 
 _KEY_NAMESPACE = UUID("6f1d0c52-8f0b-4a4e-9a53-1b7c2f9de410")
 
@@ -46,7 +45,7 @@ def start_conversation(owner: User, key: str, message: str, *, model: str = "") 
     conversation_id = uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}")
     scope, title = scope_of(owner), title_from(message)
     with changing_scope(scope.pk):
-        if conversation := _conversation.first(conversation_id, owner.pk):
+        if conversation := find_owned(conversation_id, owner):
             exchanges.send(conversation, key, message)
             return conversation
         history = History.objects.create(
@@ -64,8 +63,3 @@ def start_conversation(owner: User, key: str, message: str, *, model: str = "") 
         first = Exchange(conversation=conversation, key=key, message=message)
         Exchange.objects.bulk_create([first])
     return conversation
-
-
-@Composed
-def _conversation(conversation_id: UUID, owner_id: int) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(id=conversation_id, owner=owner_id)
