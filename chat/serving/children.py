@@ -1,12 +1,12 @@
 """Processes that live exactly as long as `serve` does."""
 
 import logging
-import os
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
+
+from memory.processes import start_module
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class Child:
             with self._starting:
                 if self._stopping.is_set():
                     return
-                self._process = self._spawn()
+                self._process = start_module(*self._arguments)
             status = self._process.wait()
             if self._stopping.is_set():
                 return
@@ -72,13 +72,3 @@ class Child:
                 self._on_crash()
             self._stopping.wait(delay_seconds)
             delay_seconds = min(2 * delay_seconds, _LAST_RESTART_SECONDS)
-
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            # It imports from where this process does, and not from the current folder.
-            [sys.executable, "-P", "-m", *self._arguments],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            stdin=subprocess.PIPE,
-            # Ctrl-C then reaches only `serve`, which stops everything in order.
-            start_new_session=True,
-        )

@@ -5,13 +5,14 @@ so even SIGKILL leaves no orphan.
 """
 
 import json
-import os
 import subprocess
 import sys
 import weakref
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
+
+from memory.processes import start_module
 
 
 class EncodingFailed(Exception):
@@ -23,15 +24,7 @@ class EncodingProcess:
 
     def __init__(self, weights: Path, tokenizer: Path) -> None:
         self._lock = Lock()
-        self._process = subprocess.Popen(
-            # It imports from where this process does, and not from the current folder.
-            [sys.executable, "-P", "-m", __name__, weights, tokenizer],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            # Out of the reach of Ctrl-C, so that work in hand can be finished.
-            start_new_session=True,
-        )
+        self._process = start_module(__name__, weights, tokenizer, stdout=subprocess.PIPE)
         self._end = weakref.finalize(self, _end, self._process)
         if problem := self._ask(b""):
             self._end()
