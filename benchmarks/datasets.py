@@ -12,8 +12,8 @@ from typing import Any
 from memory.values import Message
 
 _LOCOMO_KINDS = {1: "multi_hop", 2: "temporal", 3: "open_domain", 4: "single_hop"}
-# These ask about what is absent, or about the whole chat, so no passage is their evidence.
-_BEAM_LEFT_OUT = {"abstention", "summarization", "event_ordering"}
+#: BEAM's questions whose evidence is spread over a whole chat. They are scored apart.
+WHOLE_CHAT_KINDS = {"summarization", "event_ordering"}
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _beam_conversation(name: str, batches: Any, probes: Any) -> Conversation:
             ),
         )
         for kind, group in probes.items()
-        if kind not in _BEAM_LEFT_OUT
+        if kind != "abstention"
         for probe in group
     ]
     return _conversation(name, messages.values(), questions)

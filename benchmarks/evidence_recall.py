@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from benchmarks.datasets import Conversation, Question, read_beam, read_locomo
+from benchmarks.datasets import WHOLE_CHAT_KINDS, Conversation, Question, read_beam, read_locomo
 from benchmarks.harness import print_table, run_worker, scratch_installation
 
 if TYPE_CHECKING:
@@ -97,6 +97,8 @@ def _rows(stored: list[tuple[Conversation, "History"]], budget: int) -> Iterator
     shares: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for conversation, history in stored:
         for question in conversation.questions:
+            if question.kind in WHOLE_CHAT_KINDS:
+                continue
             for name, method in METHODS.items():
                 share = evidence_share(question, method(history, question.text, budget))
                 shares["**all**"][name].append(share)

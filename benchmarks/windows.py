@@ -1,4 +1,4 @@
-"""What a larger window buys, against sending the full history.
+"""What a larger strict window buys, against sending the full history.
 
     python -m benchmarks.windows DATA_FOLDER [--turns N] [--budget TOKENS] [--answers N]
 
@@ -131,7 +131,7 @@ def main() -> None:
     sample = random.Random(0).sample(range(len(questions)), min(options.answers, len(questions)))
     sample.sort()
 
-    with scratch_installation():
+    with scratch_installation(LONGTHREAD_KEEP_TOKENS="0"):
         from chat.embedded.server import running_model
 
         wait_for_the_model()

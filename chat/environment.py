@@ -4,7 +4,7 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -61,6 +61,10 @@ class Environment(BaseSettings):
     longthread_reply_seconds: _Seconds = 600
 
     longthread_keep_turns: _Count = Field(8, ge=1)
+    longthread_keep_tokens: _Count | None = Field(None, ge=0)
+    longthread_prompt_shape: Annotated[
+        Literal["memory", "messages"], BeforeValidator(str.lower)
+    ] = "memory"
     longthread_context_tokens: _Count | None = Field(None, ge=500)
     longthread_summarizer: str = ""
     longthread_summary_model: str = ""

@@ -32,6 +32,8 @@ LONGTHREAD_REPLY_TOKENS = _env.longthread_reply_tokens
 LONGTHREAD_REPLY_SECONDS = _env.longthread_reply_seconds
 
 LONGTHREAD_KEEP_TURNS = _env.longthread_keep_turns
+LONGTHREAD_KEEP_TOKENS = _env.longthread_keep_tokens
+LONGTHREAD_PROMPT_SHAPE = _env.longthread_prompt_shape
 LONGTHREAD_CONTEXT_TOKENS = _env.longthread_context_tokens or (
     2_000 if LONGTHREAD_EMBEDDED else 16_000
 )

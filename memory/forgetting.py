@@ -14,6 +14,7 @@ from memory.grid import FAN_OUT, Cell
 from memory.locking import changing
 from memory.models import History, Scope, Segment, Turn
 from memory.models.segments import in_cells
+from memory.notes.standing import note_wishes
 from memory.scheduling import mark_due
 from memory.scrubbing import request_scrub
 from memory.signals import erasing
@@ -61,6 +62,7 @@ def replace_turn(turn: Turn, messages: Sequence[Message]) -> Turn:
         turn.refresh_from_db(fields=["number"])
         delete_turns(history, [turn.number])
         replacement.save()
+        note_wishes([replacement])
         history.turn_count += 1
         history.tokens += replacement.tokens
         history.save(update_fields=["turn_count", "tokens"])

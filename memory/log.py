@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from memory.locking import changing
 from memory.models import History, Scope, Turn
+from memory.notes.standing import note_wishes
 from memory.queries import Composed
 from memory.scheduling import mark_due
 from memory.text import clean_text
@@ -22,6 +23,12 @@ def scope_of(user: User) -> Scope:
 @Composed
 def _scope(user_id: int) -> QuerySet[Scope]:
     return Scope.objects.filter(user=user_id)
+
+
+def set_time_zone(user: User, name: str) -> None:
+    """Remember where the person is, for the dates in their prompts and summaries."""
+    if scope_of(user).time_zone != name:
+        Scope.objects.filter(user=user).update(time_zone=name)
 
 
 def open_history(
@@ -66,7 +73,7 @@ def append_turns(
         for position, turn in enumerate(turns):
             turn.offset = scope.next_offset + position
             turn.number = history.next_number + position
-        Turn.objects.bulk_create(turns)
+        note_wishes(Turn.objects.bulk_create(turns))
 
         scope.next_offset += len(turns)
         scope.save(update_fields=["next_offset"])

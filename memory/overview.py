@@ -31,6 +31,7 @@ def totals() -> dict[str, int]:
     ) | {
         "parked": Failure.objects.parked().count(),
         "stale": Segment.objects.filter(stale=True).count(),
+        "lost_notes": Segment.objects.aggregate(lost=Sum("lost_notes", default=0))["lost"],
     }
 
 

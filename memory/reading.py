@@ -1,12 +1,13 @@
 """Reading a history as its window, its segments and the turns that neither covers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
 
-from memory.grid import Cell, tile
+from memory.grid import FAN_OUT, Cell, cell_of, tile
 from memory.models import History, Segment, Turn
 from memory.models.segments import in_cells
 from memory.queries import Composed
@@ -69,6 +70,33 @@ def read_sources(history: History, cell: Cell) -> Sources:
         return [turn.record() for turn in history.turns.among(cell.numbers).order_by("number")]
     children = history.segments.filter(in_cells(cell.children)).order_by("index")
     return [segment.record() for segment in children]
+
+
+class Beneath:
+    """Gives the pieces under one history's segments, in few queries if they are neighbors."""
+
+    def __init__(self, history: History) -> None:
+        self._history_id = history.pk
+        self._pages: dict[Cell, Sources] = {}
+
+    def __call__(self, segment: SegmentRecord) -> Sources:
+        """Return them oldest first, or none unless they stand for all of the segment's turns."""
+        cell = cell_of(segment)
+        if cell.parent not in self._pages:
+            self._pages[cell.parent] = self._read_page(cell.parent)
+        page: Sequence[Any] = self._pages[cell.parent]
+        if cell.level == 1:
+            under = [turn for turn in page if turn.number in cell.numbers]
+            return under if len(under) == segment.covered else []
+        under = [child for child in page if cell_of(child).parent == cell]
+        return under if sum(child.covered for child in under) == segment.covered else []
+
+    def _read_page(self, parent: Cell) -> Sources:
+        first, stop = parent.position * FAN_OUT**2, (parent.position + 1) * FAN_OUT**2
+        if parent.level == 2:
+            return [turn.record() for turn in _newest_turns(self._history_id, first, stop)[::-1]]
+        found = _segments(self._history_id, parent.level - 2, first, stop)
+        return [segment.record() for segment in found]
 
 
 def _stop(before_number: int | None) -> int:

@@ -21,6 +21,7 @@ from memory.models.segments import in_cells
 from memory.notes.editing import MAX_PINS
 from memory.notes.keeping import MAX_NOTES_A_SEGMENT
 from memory.notes.models import Note
+from memory.notes.standing import note_wishes
 from memory.notes.terms import index_notes
 from memory.notes.topics import Effect, Facet
 from memory.reading import read_sources
@@ -85,7 +86,7 @@ def add_histories(scope: Scope, drafts: Sequence[tuple[History, Sequence[Turn]]]
                 turn.scope, turn.history = scope, history
                 turn.number, turn.offset = number, scope.next_offset
                 scope.next_offset += 1
-        Turn.objects.bulk_create(turn for _, turns in drafts for turn in turns)
+        note_wishes(Turn.objects.bulk_create(turn for _, turns in drafts for turn in turns))
         scope.save(update_fields=["next_offset"])
 
 
@@ -181,6 +182,10 @@ def restore_note(history: History, saved: SavedNote, turn_text: str | None) -> b
         return False
     if saved.pinned and Note.objects.filter(history=history).pins().count() >= MAX_PINS:
         return False
+    if turn and saved.kind in Note.WISH_KINDS:
+        # It was found again as its turn came in, and the person's version takes that one's place.
+        place = saved.model_dump(mode="json", include={"kind", "ordinal", "quote_start"})
+        turn.notes.filter(**place, edited=False, removed=False, pinned=False).delete()
     note = _note(history, saved, turn, None)
     note.save()
     if not note.pinned:
@@ -189,7 +194,9 @@ def restore_note(history: History, saved: SavedNote, turn_text: str | None) -> b
 
 
 def _note(history: History, saved: SavedNote, turn: Turn | None, segment: Segment | None) -> Note:
+    speakers = dict(enumerate(message["role"] for message in turn.messages)) if turn else {}
     return Note(
+        from_assistant=speakers.get(saved.ordinal or 0) == "assistant",
         history=history,
         turn=turn,
         segment=segment,

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 from uuid import UUID
 
 Role = Literal["user", "assistant"]
-NoteKind = Literal["identifier", "value", "decision", "question", "pin"]
+NoteKind = Literal["identifier", "value", "decision", "question", "pin", "wish", "correction"]
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,16 @@ class SegmentRecord:
 
 @dataclass(frozen=True)
 class NoteRecord:
-    """A note or a pin. A pin of the person's own words belongs to no turn."""
+    """A note, a pin, a wish or a correction. A pin of the person's own words belongs to no turn."""
 
     kind: NoteKind
     text: str
     turn_number: int | None
     offset: int | None
+    #: It rests on the assistant's words, which may be a guess.
+    from_assistant: bool = False
+    #: How many turns it is about, from `turn_number` on. Only a corrected summary has several.
+    turns: int = 1
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,8 @@ class RecalledPassage:
     score: float
     #: The title of the chat that it comes from, if that is not the one being answered.
     source: str | None = None
+    #: What a prompt puts before and after the text: the marks of its cuts, and any fences.
+    margins: tuple[str, str] = ("", "")
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,8 @@ class Summary:
     written_by: str = ""
     #: What the model calls cost, prompts and answers together.
     spent_tokens: int = 0
+    #: How many notes the model offered that could not be read or kept.
+    lost_notes: int = 0
 
 
 Sources = Sequence[TurnRecord] | Sequence[SegmentRecord]

@@ -11,6 +11,7 @@ from chat.conversations.forms import MessageForm, ModelForm, first_error
 from chat.conversations.starting import start_conversation
 from chat.models import Conversation
 from chat.replies import exchanges, lifecycle
+from memory.log import set_time_zone
 
 
 @require_POST
@@ -62,6 +63,8 @@ def _send(request: HttpRequest, conversation: Conversation | None, model: str) -
     if not form.is_valid():
         return refuse(request, conversation, first_error(form))
     key, message = form.cleaned_data["key"], form.cleaned_data["message"]
+    if time_zone := form.cleaned_data["time_zone"]:
+        set_time_zone(owner, time_zone)
     try:
         if conversation is None:
             conversation = start_conversation(owner, key, message, model=model)

@@ -1,6 +1,8 @@
 import unicodedata
 import uuid
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
 from django import forms
 from django.http import QueryDict
@@ -9,6 +11,8 @@ from chat.replies.prompt import check_message_size
 from memory.context import MessageTooLarge
 from memory.provider import ProviderError, list_models
 from memory.text import clean_text
+
+_time_zones = cache(available_timezones)
 
 
 class _MessageField(forms.Field):
@@ -26,6 +30,7 @@ class MessageForm(forms.Form):
         required=False,
         error_messages={"invalid": "This form is damaged. Reload the page and send it again."},
     )
+    time_zone = forms.Field(required=False)
 
     def __init__(self, data: QueryDict, *, owner_id: int, model: str) -> None:
         super().__init__(data)
@@ -38,6 +43,11 @@ class MessageForm(forms.Form):
         except MessageTooLarge as error:
             raise forms.ValidationError(str(error)) from error
         return message
+
+    def clean_time_zone(self) -> str:
+        """Return the browser's zone, or nothing: an unknown one mustn't stop a message."""
+        name: str = self.cleaned_data["time_zone"]
+        return name if name in _time_zones() else ""
 
     def clean_key(self) -> str:
         return self.cleaned_data["key"] or new_key()

@@ -50,7 +50,7 @@ def open_demo(owner: User, key: str) -> Playback:
     conversation_id = uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}")
     with transaction.atomic():
         conversation = open_conversation(owner, TITLE, conversation_id=conversation_id)
-        History.objects.filter(pk=conversation.history_id).update(isolated=True)
+        History.objects.filter(pk=conversation.history_id).update(isolated=True, strict_window=True)
         conversation.history.refresh_from_db()
         return Playback.objects.get_or_create(conversation=conversation)[0]
 

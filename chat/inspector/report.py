@@ -1,23 +1,26 @@
 """A reply's prompt, arranged for a person to read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from django.contrib.auth.models import User
 
 from chat.inspector.models import PromptSize
 from chat.inspector.tracing import Contents, Passage, Span
 from chat.models import Conversation
+from memory.values import PromptMessage
 
 #: In the prompt's order. PostgreSQL doesn't keep the order of JSON keys.
 _PART_NAMES = {
     "system": "System message",
     "labels": "Labels and framing",
     "pins": "Pins",
-    "notes": "Notes",
     "segments": "Summaries",
     "turns": "Turns, word for word",
+    "notes": "Notes",
     "recall": "Recalled passages",
+    "standing": "Your wishes and corrections",
     "message": "Your message",
 }
 
@@ -56,6 +59,19 @@ def link_recalled(owner: User, contents: Contents) -> list[Recalled]:
         for passage in contents["recalled"]
         if passage["history"] in urls
     ]
+
+
+def name_messages(messages: Sequence[PromptMessage]) -> list[tuple[str, PromptMessage]]:
+    """Say what each message of a kept prompt is."""
+    *earlier, last = messages
+    names = {"system": "System message", "assistant": "An earlier reply"}
+    named = [(names.get(one["role"], "An earlier message"), one) for one in earlier]
+    # Memory is the first user message, unless that is a turn, which a reply follows.
+    for position, (one, following) in enumerate(pairwise(messages[:3])):
+        if one["role"] == following["role"] == "user":
+            named[position] = ("Memory", one)
+            break
+    return [*named, ("Your message", last)]
 
 
 def name_spans(spans: list[Span]) -> str:

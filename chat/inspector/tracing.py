@@ -21,7 +21,7 @@ class Origins(TypedDict):
     history: int
     #: By history, whose id is a string as in all JSON keys.
     turns: dict[str, list[Span]]
-    #: A digest of each note and pin.
+    #: A digest of each note, pin, wish and correction.
     notes: list[str]
 
 
@@ -40,7 +40,7 @@ class Contents(TypedDict):
     recalled: list[Passage]
     cut_turns: list[Span]
     cut_summaries: list[Span]
-    shortened_turn: int | None
+    shortened_turns: list[Span]
 
 
 def digest(text: str) -> str:
@@ -49,7 +49,12 @@ def digest(text: str) -> str:
 
 def trace_origins(history_id: int, context: Context) -> Origins:
     own = _covered(context)
-    own += [_one(pin.turn_number) for pin in context.pins if pin.turn_number is not None]
+    own += [_span(cell_of(segment)) for segment in context.details]
+    own += [
+        (note.turn_number, note.turn_number + note.turns)
+        for note in (*context.pins, *context.standing)
+        if note.turn_number is not None
+    ]
     # A summarizer words a note with all the turns of its segment in view.
     own += [
         _span(Cell(1, note.turn_number // FAN_OUT))
@@ -64,12 +69,12 @@ def trace_origins(history_id: int, context: Context) -> Origins:
     return Origins(
         history=history_id,
         turns={str(key): _merged(value) for key, value in spans.items()},
-        notes=[digest(note.text) for note in (*context.pins, *context.notes)],
+        notes=[digest(note.text) for note in (*context.pins, *context.notes, *context.standing)],
     )
 
 
 def list_contents(context: Context) -> Contents:
-    given = [_span(cell_of(segment)) for segment in context.segments]
+    given = [_span(cell_of(segment)) for segment in (*context.segments, *context.details)]
     cut_summaries = [_span(cell_of(segment)) for segment in context.cut_segments]
     cut_turns: list[Span] = []
     if context.truncated:
@@ -81,7 +86,7 @@ def list_contents(context: Context) -> Contents:
         ]
     return Contents(
         turns=_merged(_one(turn.number) for turn in context.turns),
-        summaries=given,
+        summaries=sorted(given),
         recalled=[
             Passage(
                 history=passage.history_id,
@@ -94,7 +99,7 @@ def list_contents(context: Context) -> Contents:
         ],
         cut_turns=cut_turns,
         cut_summaries=cut_summaries,
-        shortened_turn=context.turns[-1].number if context.shortened else None,
+        shortened_turns=_merged(map(_one, context.shortened_turns)),
     )
 
 

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from chat.conversations.access import current_user, own_conversation
 from chat.inspector import keeping
 from chat.inspector.models import KeptPrompt, PromptSize
-from chat.inspector.report import link_recalled, list_parts, name_spans
+from chat.inspector.report import link_recalled, list_parts, name_messages, name_spans
 from chat.models import Conversation
 
 
@@ -23,9 +23,10 @@ def show_prompt(request: HttpRequest, conversation: Conversation, number: int) -
         parts = list_parts(size)
         context |= {"size": size, "parts": parts, "tokens": sum(part.tokens for part in parts)}
     if kept := KeptPrompt.objects.filter(size__turn=turn).first():
-        spans = ("turns", "summaries", "cut_turns", "cut_summaries")
+        spans = ("turns", "summaries", "cut_turns", "cut_summaries", "shortened_turns")
         context |= {
             "kept": kept,
+            "sent": name_messages(kept.messages),
             "recalled": link_recalled(current_user(request), kept.contents),
             "spans": {name: name_spans(kept.contents[name]) for name in spans},
         }

@@ -1,6 +1,7 @@
 """What the panel shows beside the picture. Every query is bounded, whatever the chat's age."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from django.db.models import Q
 
@@ -9,6 +10,7 @@ from memory.grid import Cell
 from memory.models import History, Segment, Turn
 from memory.models.segments import in_cells
 from memory.notes.models import Note
+from memory.notes.standing import corrections_for, is_overruled
 
 NOTES_A_PAGE = 10
 #: Replaced notes stay in the table, so a page looks no further than this for current ones.
@@ -51,7 +53,10 @@ def read_notes(history: History, before: NotePlace | None) -> NotePage:
         )
     places = list(newest_first.values_list("turn_number", "pk")[:_NOTES_CONSIDERED])
     considered = Note.objects.filter(pk__in=[pk for _, pk in places])
-    notes = list(considered.current().order_by("-turn_number", "-pk")[: NOTES_A_PAGE + 1])
+    corrections = corrections_for(history)
+    current = considered.current().order_by("-turn_number", "-pk")
+    holding = (note for note in current if note.edited or not is_overruled(note, corrections))
+    notes = list(islice(holding, NOTES_A_PAGE + 1))
     if len(notes) > NOTES_A_PAGE:
         last = notes[NOTES_A_PAGE - 1]
         return NotePage(notes[:NOTES_A_PAGE], (last.turn_number or 0, last.pk))

@@ -11,10 +11,13 @@ from chat.conversations.access import own_conversation
 from chat.models import Conversation
 from chat.panel.reading import open_cell, read_notes
 from chat.replies.prompt import build_reply_prompt
-from memory.context import MessageTooLarge, Prompt
+from memory.context import Context, MessageTooLarge, Prompt
+from memory.context.prompt import keep_tokens
 from memory.deferring import estimate_deferred, summaries_are_free
 from memory.grid import FAN_OUT, Cell, cell_of
 from memory.models import Worker
+from memory.notes.models import Note
+from memory.notes.standing import wishes_for
 from memory.outline import draw, read_outline
 from memory.provider import budget_tokens
 
@@ -56,6 +59,7 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
 
     prompt = _next_prompt(conversation, budget)
     outline = read_outline(history, prompt.context if prompt else None)
+    wishes = wishes_for(history)
     costly = history.deferred and not summaries_are_free()
     context = {
         "conversation": conversation,
@@ -64,6 +68,7 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
         "stalled": stalled,
         "estimate": estimate_deferred(history.scope, [history.pk]) if costly else None,
         "keep_turns": settings.LONGTHREAD_KEEP_TURNS,
+        "keep_tokens": keep_tokens(history, budget),
         "fan_out": FAN_OUT,
         "outline": outline,
         "tree": draw(outline, link, selected) if outline.stretches else None,
@@ -71,12 +76,23 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
         "bar_tokens": max(history.tokens, prompt.tokens if prompt else 0),
         "opened": open_cell(history, selected) if selected else None,
         "opened_is_sent": prompt and selected in [cell_of(one) for one in prompt.context.segments],
+        "opened_is_spare": prompt and selected and prompt.context.under(selected),
+        "wishes": wishes[::-1],
+        "wishes_left_out": prompt and _wishes_left_out(wishes, prompt.context),
         "pins": history.notes.pins(),
         "pins_left_out": prompt and history.notes.pins().count() - len(prompt.context.pins),
         "note_page": read_notes(history, notes_before),
         "notes_are_older": notes_before is not None,
     }
     return render(request, "panel/_content.html", context)
+
+
+def _wishes_left_out(wishes: list[Note], context: Context) -> int:
+    in_place = {turn.number for turn in context.turns}.difference(context.shortened_turns)
+    return sum(
+        wish.record() not in context.standing and wish.turn_number not in in_place
+        for wish in wishes
+    )
 
 
 def _next_prompt(conversation: Conversation, budget: int) -> Prompt | None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from chat.inspector.keeping import Basis, note_basis
 from chat.models import Conversation, Exchange, Preferences
@@ -14,7 +13,8 @@ from memory.queries import Composed
 from memory.tokens import first_tokens
 from memory.values import PromptMessage
 
-SYSTEM_MESSAGE = f"You are a helpful assistant. Answer clearly and truthfully. {MEMORY_RULES}"
+PERSONA = "You are a helpful assistant. Answer clearly and truthfully."
+SYSTEM_MESSAGE = f"{PERSONA} {MEMORY_RULES}"
 
 _MOST_INSTRUCTION_TOKENS = 2_000
 _INSTRUCTIONS_SHARE = 1 / 4
@@ -47,11 +47,9 @@ def build_reply_prompt(
         conversation.history,
         system=_system_message(conversation.owner_id, budget),
         message=message,
-        identifiers={
-            "user": conversation.owner.get_username(),
-            "conversation": str(conversation.id),
-            "today": timezone.localdate().isoformat(),
-        },
+        # Under "user", models begin to call the person by it.
+        identifiers={"account": conversation.owner.get_username()},
+        dated=True,
         budget_tokens=budget,
         before_number=before_number,
     )

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import dropwhile
 
+from django.db.models import Q
+
 from chat.conversations import titles
 from chat.inspector.keeping import keep_prompt
 from chat.models import Exchange, Reply
@@ -43,11 +45,14 @@ def without_reply(turn: Turn) -> list[Message]:
 def rewrite_end(
     history: History, turn: Turn, kept: Sequence[Message], ending: Sequence[Message] = ()
 ) -> Turn:
-    """Replace what follows the turn's first messages, `kept`, which also keep their pins."""
-    pins = list(turn.notes.filter(kind=Note.Kind.PIN, ordinal__lt=len(kept)))
+    """Replace what follows the turn's first messages, `kept`, which keep their pins and wishes."""
+    theirs = Q(kind__in=[Note.Kind.PIN, *Note.WISH_KINDS], ordinal__lt=len(kept))
+    notes = list(turn.notes.filter(theirs))
     turn.history = history
     replacement = replace_turn(turn, [*kept, *ending])
-    for pin in pins:
-        pin.turn = replacement
-        pin.save(force_insert=True)
+    # The wishes have just been found again, even those that the person had removed.
+    replacement.notes.filter(theirs).delete()
+    for note in notes:
+        note.turn = replacement
+    Note.objects.bulk_create(notes)
     return replacement

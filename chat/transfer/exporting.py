@@ -78,7 +78,9 @@ def _chat(conversation: Conversation) -> Iterator[str]:
         }
     )
     turns = history.turns.filter(number__lt=history.next_number).select_related("reply")
-    touched = Note.objects.filter(history=history, segment=None)
+    touched = Note.objects.filter(history=history, segment=None).exclude(
+        kind__in=Note.WISH_KINDS, pinned=False, edited=False, removed=False
+    )
     yield _left_open(details)
     yield from _list("turns", map(_turn, _paged(turns, "number")))
     yield from _list("summaries", _summaries(history))

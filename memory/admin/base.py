@@ -9,7 +9,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
+from memory.context import Context, MessageTooLarge, build_prompt
 from memory.models import History
+from memory.provider import budget_tokens
 
 _M = TypeVar("_M", bound=Model)
 
@@ -68,3 +70,13 @@ class InspectingAdmin(admin.ModelAdmin[_M]):
 
     def _visible(self, request: HttpRequest, names: Any) -> list[Any]:
         return [name for name in names if may_read(request) or name not in self.text_fields]
+
+
+def next_context(history: History) -> Context | None:
+    """Return what a chat's next prompt holds under the default model. A subject has no prompt."""
+    if history.kind != History.Kind.CHAT:
+        return None
+    try:
+        return build_prompt(history, system="", message="", budget_tokens=budget_tokens()).context
+    except MessageTooLarge:
+        return None

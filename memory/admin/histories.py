@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
-from memory.admin.base import InspectingAdmin, list_link, may_operate, may_read
+from memory.admin.base import InspectingAdmin, list_link, may_operate, may_read, next_context
 from memory.correcting import rebuild_history
 from memory.grid import Cell
 from memory.models import History, Segment
@@ -107,5 +107,5 @@ def _tree(request: HttpRequest, history: History) -> Drawing | None:
             return reverse("admin:memory_history_segment", args=[history.pk, *target])
         return ""
 
-    outline = read_outline(history)
+    outline = read_outline(history, next_context(history))
     return draw(outline, link) if outline.stretches else None

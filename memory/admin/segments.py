@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils.text import Truncator
 
-from memory.admin.base import InspectingAdmin, history_link, may_read
+from memory.admin.base import InspectingAdmin, history_link, may_read, next_context
 from memory.models import Segment
 from memory.models.segments import in_cells
 
@@ -21,6 +21,7 @@ class SegmentAdmin(InspectingAdmin[Segment]):
         "beginning",
         "written_by",
         "size",
+        "lost_notes",
     ]
     list_filter = ["level", "history__kind", "written_by", "corrected", "history__scope"]
     search_fields = ["summary", "=history__scope__user__username", "=history__name"]
@@ -33,6 +34,7 @@ class SegmentAdmin(InspectingAdmin[Segment]):
         "size",
         "written_by",
         "written_at",
+        "lost_notes",
     ]
     text_fields = ("summary", "beginning")
     list_select_related = ["history__scope__user"]
@@ -66,7 +68,9 @@ class SegmentAdmin(InspectingAdmin[Segment]):
         segment: Segment = context["original"]
         history, cell = segment.history, segment.cell
         turns = history.turns.among(cell.numbers).order_by("number") if cell.level == 1 else ()
+        next_prompt = next_context(history)
         context |= {
+            "is_spare": next_prompt and next_prompt.under(cell),
             "title": "Segment",
             "may_read": may_read(request),
             "parent": history.segments.filter(in_cells([cell.parent])).first(),

@@ -1,18 +1,24 @@
 """A reply's prompt: the system message, one message of memory, and the new message."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
+
+from django.conf import settings
 
 from memory.context import shares, wording
 from memory.context.assembly import assemble_context
-from memory.context.selection import Context, Piece
+from memory.context.pieces import Cost, Piece
+from memory.context.selection import Context
+from memory.days import owners_time
 from memory.models import History
+from memory.reading import PAST_EVERY_TURN
 from memory.tokens import count_tokens
-from memory.values import PromptMessage
+from memory.values import PromptMessage, TurnRecord
 
-#: What a chat template adds around three messages.
-_FRAMING_TOKENS = 15
+#: What a chat template adds around a message.
+_FRAMING_TOKENS = 5
 #: Kept from even the longest message, so that the turn before it is never quite lost.
 _LEAST_MEMORY_TOKENS = 200
 
@@ -31,7 +37,7 @@ class MessageTooLarge(ValueError):
 class Prompt:
     messages: list[PromptMessage]
     context: Context
-    #: In the prompt's order: system, labels, pins, notes, segments, turns, recall and message.
+    #: For system, labels, pins, segments, turns, notes, recall, standing and message.
     tokens_by_part: dict[str, int]
     budget_tokens: int
 
@@ -42,10 +48,18 @@ class Prompt:
 
 def check_size(system: str, message: str, budget_tokens: int) -> None:
     """Raise MessageTooLarge unless the message can be sent whole."""
-    limit = budget_tokens - count_tokens(system) - _FRAMING_TOKENS - _LEAST_MEMORY_TOKENS
+    limit = budget_tokens - count_tokens(system) - 3 * _FRAMING_TOKENS - _LEAST_MEMORY_TOKENS
     tokens = count_tokens(message)
     if tokens > limit:
         raise MessageTooLarge(tokens, max(limit, 0))
+
+
+def keep_tokens(history: History, budget_tokens: int) -> int:
+    """Return the room within which the history's summaries are opened. With 0, none is."""
+    if history.strict_window:
+        return 0
+    chosen: int | None = settings.LONGTHREAD_KEEP_TOKENS
+    return int(budget_tokens * shares.KEEP) if chosen is None else chosen
 
 
 def build_prompt(
@@ -56,40 +70,83 @@ def build_prompt(
     budget_tokens: int,
     identifiers: Mapping[str, str] | None = None,
     before_number: int | None = None,
+    dated: bool = False,
 ) -> Prompt:
     """Return the prompt for a new message, within `budget_tokens`. Calls no model.
 
     `identifiers` come from the application's own state, never from the conversation. With
     `before_number`, memory holds nothing of that turn or of later ones, as a regeneration needs.
+    If `dated`, it says what day it is. All dates are in the owner's time zone.
     """
     check_size(system, message, budget_tokens)
-    system_tokens, message_tokens = count_tokens(system), count_tokens(message)
-    opening = wording.opening(identifiers or {})
-    label_tokens = count_tokens(opening + wording.CLOSING)
-    room = budget_tokens - system_tokens - message_tokens - label_tokens - _FRAMING_TOKENS
 
     @cache
     def cost(piece: Piece) -> int:
         return count_tokens(wording.block(piece))
 
-    recall_room = shares.recall_tokens(history.tokens)
-    context = assemble_context(
-        history, message, room, cost, recall_room, before_number=before_number
-    )
-    blocks = "".join(map(wording.block, context.pieces))
-    messages: list[PromptMessage] = [{"role": "system", "content": system}]
-    if blocks:
-        messages.append({"role": "user", "content": opening + blocks + wording.CLOSING})
-    messages.append({"role": "user", "content": message})
+    with owners_time(history):
+        opening, today = wording.opening(identifiers or {}), wording.today() if dated else ""
+        longest_closing = wording.closing(today, left_off=PAST_EVERY_TURN)
+        fixed = [system, opening, wording.RECALLED, longest_closing, message]
+        context = assemble_context(
+            history,
+            message,
+            budget_tokens - sum(map(count_tokens, fixed)) - 3 * _FRAMING_TOKENS,
+            cost,
+            keep=keep_tokens(history, budget_tokens),
+            with_details=True,
+            before_number=before_number,
+        )
+        real = _real_turns(context)
+        context = _without_wishes_of(real, context)
+        quoted = replace(context, turns=context.turns[: len(context.turns) - len(real)])
+        memory = wording.memory(quoted, opening, today, before_turns=bool(real))
+        parts = _tokens_by_part(quoted, cost)
 
+    if today and not memory:
+        system = f"{system}\n\n{today}"
+    said: list[PromptMessage] = [
+        {"role": each.role, "content": each.content} for turn in real for each in turn.messages
+    ]
+    messages: list[PromptMessage] = [{"role": "system", "content": system}]
+    if memory:
+        messages.append({"role": "user", "content": memory})
+    messages += [*said, {"role": "user", "content": message}]
+
+    label_tokens = count_tokens(memory) - sum(parts.values()) + _FRAMING_TOKENS * (3 + len(said))
+    parts["turns"] += sum(count_tokens(one["content"]) for one in said)
     tokens_by_part = {
-        "system": system_tokens,
-        "labels": _FRAMING_TOKENS + (label_tokens if blocks else 0),
-        "pins": sum(map(cost, context.pins)),
-        "notes": sum(map(cost, context.notes)),
-        "segments": sum(map(cost, context.segments)),
-        "turns": sum(map(cost, context.turns)),
-        "recall": sum(map(cost, context.recalled)),
-        "message": message_tokens,
+        "system": count_tokens(system),
+        "labels": label_tokens,
+        **parts,
+        "message": count_tokens(message),
     }
     return Prompt(messages, context, tokens_by_part, budget_tokens)
+
+
+def _tokens_by_part(context: Context, cost: Cost) -> dict[str, int]:
+    parts: dict[str, Sequence[Piece]] = {
+        "pins": context.pins,
+        "segments": [*context.segments, *context.details],
+        "turns": context.turns,
+        "notes": context.notes,
+        "recall": context.recalled,
+        "standing": context.standing,
+    }
+    return {name: sum(map(cost, pieces)) for name, pieces in parts.items()}
+
+
+def _without_wishes_of(real: list[TurnRecord], context: Context) -> Context:
+    """A wish that the model reads in its own place, as in a plain chat, isn't said again."""
+    whole = {turn.number for turn in real}.difference(context.shortened_turns)
+    said_again = (one for one in context.standing if one.kind == "wish")
+    in_place = [wish for wish in said_again if wish.turn_number in whole]
+    return replace(context, standing=[one for one in context.standing if one not in in_place])
+
+
+def _real_turns(context: Context) -> list[TurnRecord]:
+    """Return the turns that go as messages of their own, which cost less so than between tags."""
+    if settings.LONGTHREAD_PROMPT_SHAPE != "messages":
+        return []
+    newest = list(takewhile(lambda entry: isinstance(entry, TurnRecord), context.timeline[::-1]))
+    return context.turns[len(context.turns) - len(newest) :]

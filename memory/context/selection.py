@@ -1,35 +1,34 @@
 """Deciding what fits a budget. Pure functions: the caller says what things cost."""
 
 import heapq
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Protocol
 
 from memory.context import shares
+from memory.context.pieces import Cost, Entry, Piece, Purse, first_number
 from memory.context.shortening import shorten
-from memory.grid import cell_of
+from memory.context.timeline import Coarse, Opener, Timeline, refine, squeeze
+from memory.grid import Cell, cell_of
 from memory.values import NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
 
-Piece = TurnRecord | SegmentRecord | NoteRecord | RecalledPassage
-Cost = Callable[[Piece], int]
-#: Given the number of the oldest turn that is already there, and the room, finds passages.
-Recall = Callable[[int, int], list[RecalledPassage]]
 
-_P = TypeVar("_P", bound=Piece)
+class Material(Protocol):
+    """All that could go into a context. Its lists have the most wanted first."""
 
+    coarse: Coarse
+    pins: Sequence[NoteRecord]
+    wishes: Sequence[NoteRecord]
+    corrections: Sequence[NoteRecord]
+    about_whole_chat: bool
 
-@dataclass(frozen=True)
-class Material:
-    """All that could go into a context. With no budget, it stands for each turn exactly once."""
+    @property
+    def under(self) -> Opener: ...
 
-    #: Oldest first.
-    segments: Sequence[SegmentRecord]
-    window: Sequence[TurnRecord]
-    #: Newest first, and read only as far as there is room.
-    uncovered: Iterable[TurnRecord]
-    #: Most wanted first.
-    pins: Sequence[NoteRecord] = ()
-    notes: Sequence[NoteRecord] = ()
+    # What these give is for the new message, and adds to the timeline that they are shown.
+    def notes(self, timeline: Timeline) -> Sequence[NoteRecord]: ...
+    def details(self, timeline: Timeline) -> Sequence[SegmentRecord]: ...
+    def recall(self, timeline: Timeline, room: int) -> Sequence[RecalledPassage]: ...
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Context:
     """What was chosen. Each list is oldest first."""
 
     segments: list[SegmentRecord]
-    #: The window, after any older turns that no segment covers yet.
+    #: The window, after any older turns that no chosen segment stands for.
     turns: list[TurnRecord]
     #: Whether a segment, a turn or a part of one was left out for want of room.
     truncated: bool
@@ -48,104 +47,122 @@ class Context:
     shortened: bool = False
     #: The segments that `share_out` had no room for.
     cut_segments: list[SegmentRecord] = field(default_factory=list)
+    #: The person's wishes, and those of their corrections that aren't among the segments.
+    standing: list[NoteRecord] = field(default_factory=list)
+    #: Summaries from under the segments, for a question about the whole chat.
+    details: list[SegmentRecord] = field(default_factory=list)
+    #: The numbers of all the turns that had their middle left out.
+    shortened_turns: list[int] = field(default_factory=list)
+
+    @property
+    def timeline(self) -> list[Entry]:
+        entries: list[Entry] = [*self.segments, *self.turns]
+        return sorted(entries, key=first_number)
+
+    @property
+    def for_the_message(self) -> list[Piece]:
+        return [*self.details, *self.notes, *self.recalled]
 
     @property
     def pieces(self) -> list[Piece]:
-        """Everything, in the order of the memory message: from stable to volatile."""
-        timeline: list[SegmentRecord | TurnRecord] = [*self.segments, *self.turns]
-        return [*self.pins, *self.notes, *sorted(timeline, key=_first_number), *self.recalled]
+        """Everything, in the order of the memory message."""
+        return [*self.pins, *self.timeline, *self.for_the_message, *self.standing]
+
+    def under(self, cell: Cell) -> list[Cell]:
+        """Return the finer pieces that go in place of the cell's summary. A turn is of level 0."""
+        cells = [*map(cell_of, self.segments), *(Cell(0, turn.number) for turn in self.turns)]
+        return [one for one in cells if one.level < cell.level and one.numbers[0] in cell.numbers]
 
 
-def _first_number(piece: SegmentRecord | TurnRecord) -> int:
-    return piece.number if isinstance(piece, TurnRecord) else cell_of(piece).numbers.start
-
-
-class _Purse:
-    """The room that is left."""
-
-    def __init__(self, room: int, cost: Cost) -> None:
-        self.room = self.left = max(room, 0)
-        self.cost = cost
-
-    def allowance(self, share: float) -> int:
-        return min(self.left, int(self.room * share))
-
-    def take_run(self, pieces: Iterable[_P], limit: int) -> tuple[list[_P], bool]:
-        """Take pieces up to the first that doesn't fit `limit`, and say whether all did."""
-        taken: list[_P] = []
-        for piece in pieces:
-            price = self.cost(piece)
-            if price > limit:
-                return taken, False
-            limit -= price
-            self.left -= price
-            taken.append(piece)
-        return taken, True
-
-    def take_any(self, pieces: Iterable[_P], limit: int) -> list[_P]:
-        """Take each piece that still fits `limit`, passing over those that don't."""
-        floor = self.left - limit
-        return [piece for piece in pieces if self.take_run([piece], self.left - floor)[1]]
-
-    def take_window(self, window: Sequence[TurnRecord], limit: int) -> list[TurnRecord]:
-        """Take the newest turns, newest first. The very newest is shortened if it must be."""
-        taken, _ = self.take_run(reversed(window), limit)
-        if taken or not window:
-            return taken
-        shortened = shorten(window[-1], limit, self.cost)
-        return self.take_run([shortened] if shortened else [], limit)[0]
-
-    def give_back(self, pieces: Iterable[Piece]) -> None:
-        self.left += sum(map(self.cost, pieces))
-
-
-def newest_that_fit(material: Material, room: int, cost: Cost) -> Context:
+def newest_that_fit(coarse: Coarse, room: int, cost: Cost) -> Context:
     """Keep whole segments and turns, from the newest back to the first that doesn't fit."""
-    newest_first: Iterable[SegmentRecord | TurnRecord] = heapq.merge(
-        reversed(material.window),
-        material.uncovered,
-        reversed(material.segments),
-        key=_first_number,
+    newest_first: Iterable[Entry] = heapq.merge(
+        reversed(coarse.window),
+        coarse.uncovered(),
+        reversed(coarse.segments),
+        key=first_number,
         reverse=True,
     )
-    taken, whole = _Purse(room, cost).take_run(newest_first, room)
-    taken.reverse()
-    return Context(
-        segments=[piece for piece in taken if isinstance(piece, SegmentRecord)],
-        turns=[piece for piece in taken if isinstance(piece, TurnRecord)],
-        truncated=not whole,
-    )
+    taken, whole = Purse(room, cost).take_run(newest_first, room)
+    timeline = Timeline(taken[::-1])
+    return Context(timeline.segments, timeline.turns, truncated=not whole)
 
 
-def share_out(material: Material, room: int, cost: Cost, recall: Recall) -> Context:
-    """Give each part its share, and then hand what is left to the window, segments and turns."""
-    purse = _Purse(room, cost)
+def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Context:
+    """Give each part its share, and then hand what is left to a timeline that was squeezed.
+
+    `keep` is the room within which the timeline is refined.
+    """
+    purse = Purse(room, cost)
     pins = purse.take_any(material.pins, purse.allowance(shares.PINS))
-    window = purse.take_window(material.window, purse.allowance(shares.WINDOW))
-    segments, _ = purse.take_run(reversed(material.segments), purse.allowance(shares.SEGMENTS))
-    notes = purse.take_any(material.notes, purse.allowance(shares.NOTES))
-    oldest_present = window[-1].number if window else 0
-    recalled = purse.take_any(recall(oldest_present, purse.left), purse.left)
+    standing = purse.take_any(material.wishes, purse.allowance(shares.WISHES))
+    standing += _take_corrections(purse, material.corrections)
 
-    purse.give_back(window)
-    turns = purse.take_window(material.window, purse.left)
-    shortened = bool(turns) and turns[0] != material.window[-1]
-    whole_window = len(turns) == len(material.window) and not shortened
-    purse.give_back(segments)
-    segments, all_segments = purse.take_run(reversed(material.segments), purse.left)
-    all_turns = False
-    if whole_window:
-        older, all_turns = purse.take_run(material.uncovered, purse.left)
-        turns += older
+    timeline = _first_timeline(material, purse, min(keep, purse.left))
+    purse.left -= purse.price(timeline.entries)
+    offered = material.notes(timeline)
+    notes = purse.take_any(offered, purse.allowance(shares.NOTES))
+    details = purse.take_any(material.details(timeline), int(purse.left * shares.DETAILS))
+    recalled = purse.take_any(material.recall(timeline, purse.left), purse.left)
+    others = [note for note in offered if note not in notes]
+    notes += purse.take_any(others, purse.allowance(shares.NOTES))
 
-    present = {turn.offset for turn in turns}
+    if timeline.squeezed:
+        more = purse.left + purse.price(timeline.entries)
+        timeline = squeeze(material.coarse, more, int(room * shares.OLDER), cost)
+    given = {turn.offset: turn.text for turn in timeline.turns}
+    shortened_turns = [one.number for one in timeline.turns if one.number in timeline.shortened]
     return Context(
-        segments=segments[::-1],
-        turns=turns[::-1],
-        truncated=not (all_segments and all_turns),
+        segments=timeline.segments,
+        turns=timeline.turns,
+        truncated=timeline.truncated,
         pins=pins,
-        notes=sorted(notes, key=lambda note: note.turn_number or 0),
-        recalled=[passage for passage in recalled if passage.offset not in present],
-        shortened=shortened,
-        cut_segments=list(material.segments[: len(material.segments) - len(segments)]),
+        notes=_in_order(notes),
+        recalled=[one for one in recalled if one.text not in given.get(one.offset, "")],
+        shortened=bool(shortened_turns) and shortened_turns[-1] == timeline.turns[-1].number,
+        cut_segments=timeline.cut_segments,
+        standing=_in_order(one for one in standing if not _is_among(one, timeline.segments)),
+        details=sorted((one for one in details if one not in timeline.entries), key=first_number),
+        shortened_turns=shortened_turns,
     )
+
+
+def _first_timeline(material: Material, purse: Purse, keep: int) -> Timeline:
+    coarse, cost = material.coarse, purse.cost
+    # With no summary yet, all that recall could bring from this chat is in the timeline.
+    whole_room = max(keep, purse.allowance(shares.UNSQUEEZED if coarse.segments else 1))
+    if (entries := coarse.within(whole_room, cost)) is not None:
+        timeline = refine(entries, keep, cost, material.under)
+        if not (material.about_whole_chat and any(one.level > 1 for one in timeline.segments)):
+            return timeline
+    sizes = [cost(turn) for turn in coarse.window]
+    if material.about_whole_chat:
+        share = shares.WHOLE_CHAT
+    elif max(sizes, default=0) > purse.allowance(1 / 4):
+        share = shares.LARGE_TURN
+    else:
+        share = max(shares.TIMELINE, keep / max(purse.room, 1))
+    older_room = purse.allowance(shares.OLDER)
+    room = min(sum(sizes) + older_room, purse.allowance(share))
+    return squeeze(coarse, room, older_room, cost)
+
+
+def _take_corrections(purse: Purse, corrections: Sequence[NoteRecord]) -> list[NoteRecord]:
+    """Take them all, the shortest first. If they are too many, the long ones share what is left."""
+    floor = purse.left - purse.allowance(shares.CORRECTIONS)
+    taken: list[NoteRecord] = []
+    for done, correction in enumerate(sorted(corrections, key=purse.cost)):
+        even_share = (purse.left - floor) // (len(corrections) - done)
+        # A note is short, and is known by its text when it is erased from a stored prompt.
+        form = shorten(correction, even_share, purse.cost) if correction.turns > 1 else correction
+        taken += purse.take_any([form] if form else [], purse.left - floor)
+    return taken
+
+
+def _is_among(note: NoteRecord, segments: Sequence[SegmentRecord]) -> bool:
+    first = note.turn_number or 0
+    return any(cell_of(one).numbers == range(first, first + note.turns) for one in segments)
+
+
+def _in_order(notes: Iterable[NoteRecord]) -> list[NoteRecord]:
+    return sorted(notes, key=lambda note: note.turn_number or 0)

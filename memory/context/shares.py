@@ -2,17 +2,23 @@
 
 #: The most that each part may take in the first round, as a share of the whole room.
 PINS = 1 / 2
-WINDOW = 1 / 2
-SEGMENTS = 1 / 5
-NOTES = 1 / 12
+WISHES = 1 / 6
+CORRECTIONS = 1 / 3
+#: A timeline that must be squeezed, and the part of it that precedes the window.
+TIMELINE = 1 / 2
+OLDER = 1 / 8
+#: Notes get this before recall, and as much again after it.
+NOTES = 1 / 24
 
-_LEAST_RECALL_TOKENS = 1_000
-_MOST_RECALL_TOKENS = 4_000
-
-
-def recall_tokens(history_tokens: int) -> int:
-    """Return the most that recall may add to a reply's prompt.
-
-    It is less in a young chat, which would otherwise be recalled almost whole, labels and all.
-    """
-    return min(max(history_tokens // 4, _LEAST_RECALL_TOKENS), _MOST_RECALL_TOKENS)
+#: The default of LONGTHREAD_KEEP_TOKENS, as a share of the budget.
+KEEP = 1 / 2
+#: The coarsest tiling goes whole up to here, since squeezing changes it with every turn.
+UNSQUEEZED = 3 / 5
+#: A squeezed timeline's share when one large turn needs it: a file that is being worked on.
+LARGE_TURN = 4 / 5
+#: Its share when the question is about the whole chat, and so no more about its end than the rest.
+WHOLE_CHAT = 1 / 4
+#: The most that a turn may take of the timeline's room when its summary is opened.
+OPENED_TURN = 1 / 4
+#: Of recall's room, for the finer summaries that a question about the whole chat brings.
+DETAILS = 1 / 8

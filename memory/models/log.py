@@ -24,6 +24,8 @@ class Scope(models.Model):
     #: Goes up with every delete and edit. A copy made under an older value may hold erased text.
     erasures = models.PositiveBigIntegerField(default=0)
     recall_across_chats = models.BooleanField(default=True)
+    #: The IANA name that the owner's browser last gave.
+    time_zone = models.CharField(max_length=64, default="UTC")
     served_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -48,6 +50,8 @@ class History(models.Model):
     isolated = models.BooleanField(default=False)
     #: Its owner has put off summarizing until the next turn.
     deferred = models.BooleanField(default=False)
+    #: Its prompts are made as if LONGTHREAD_KEEP_TOKENS were 0.
+    strict_window = models.BooleanField(default=False)
 
     next_number = models.PositiveBigIntegerField(default=0)
     turn_count = models.PositiveBigIntegerField(default=0)

@@ -41,6 +41,8 @@ class Segment(models.Model):
     source_tokens = models.PositiveBigIntegerField()
     written_by = models.TextField("summarizer")
     written_at = models.DateTimeField(default=timezone.now)
+    #: How many of the notes that its model offered could not be read, or weren't borne out.
+    lost_notes = models.PositiveIntegerField(default=0)
     #: A person wrote the summary, and the worker leaves it alone.
     corrected = models.BooleanField(default=False)
     #: To be written again. It serves until then.
@@ -52,7 +54,13 @@ class Segment(models.Model):
         ]
         indexes = [
             # Serves the worker's search for summaries to write again.
-            models.Index(fields=["history"], condition=Q(stale=True), name="segment_stale")
+            models.Index(fields=["history"], condition=Q(stale=True), name="segment_stale"),
+            # Serves the search for the corrections that go into every prompt.
+            models.Index(
+                fields=["history", "written_at"],
+                condition=Q(corrected=True),
+                name="segment_corrected",
+            ),
         ]
 
     def __str__(self) -> str:

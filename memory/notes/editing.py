@@ -44,6 +44,7 @@ def pin_message(turn: Turn, ordinal: int) -> Note:
                 turn_number=turn.number,
                 offset=turn.offset,
                 ordinal=ordinal,
+                from_assistant=messages[ordinal].role == "assistant",
                 kind=Note.Kind.PIN,
                 text=_tidy(messages[ordinal].content),
             )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from memory.models import Segment
 from memory.notes.models import Note
+from memory.notes.quotes import locate
 from memory.notes.terms import index_notes
 from memory.notes.topics import is_verbatim, place
 from memory.quoting import one_line
@@ -24,25 +25,27 @@ _KINDS = {
     "decision": Note.Kind.DECISION,
     "question": Note.Kind.QUESTION,
 }
-_PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"", "*`")
 # Years are left out: a note may well say which one "last March" was in.
 _FIGURE = re.compile(r"(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{3,}")
 _DIGIT_GROUPS = re.compile(r"\d+(?:[\s,.-]\d+)*")
 
 
-def store_notes(segment: Segment, turns: Sequence[TurnRecord], drafts: Sequence[NoteDraft]) -> None:
+def store_notes(segment: Segment, turns: Sequence[TurnRecord], drafts: Sequence[NoteDraft]) -> int:
     """Replace the segment's notes with the drafts that `turns` bear out. Call under the lock.
 
     Notes that a person has edited, pinned or removed stay as they are, and don't come back twice.
+    Returns how many drafts were not borne out.
     """
     segment.notes.all().delete()
     if not drafts:
-        return
+        return 0
     records = {turn.number: turn for turn in turns}
     turn_ids = dict(segment.history.turns.filter(number__in=records).values_list("number", "pk"))
     accepted: list[tuple[Note, str]] = []
+    lost = 0
     for draft in map(_cleaned, drafts[:MAX_NOTES_A_SEGMENT]):
         note = _note(draft, records[draft.turn_number]) if draft.turn_number in turn_ids else None
+        lost += note is None
         if note and not _repeats(note, draft, [earlier for earlier, _ in accepted]):
             note.history_id, note.segment = segment.history_id, segment
             note.turn_id = turn_ids[draft.turn_number]
@@ -53,6 +56,7 @@ def store_notes(segment: Segment, turns: Sequence[TurnRecord], drafts: Sequence[
         accepted = _without_redrafts_of(kept, accepted)
     Note.objects.bulk_create(note for note, _ in accepted)
     index_notes(accepted)
+    return lost
 
 
 def _cleaned(draft: NoteDraft) -> NoteDraft:
@@ -62,19 +66,14 @@ def _cleaned(draft: NoteDraft) -> NoteDraft:
     return replace(draft, topic=topic, text=text, quote=quote)
 
 
-def _normalized(text: str) -> str:
-    return one_line(text.translate(_PLAIN_MARKS)).casefold()
-
-
 def _note(draft: NoteDraft, turn: TurnRecord) -> Note | None:
     """Return the draft as an unsaved note, unless it misquotes the turn or adds to it."""
     if draft.kind not in _KINDS or not (squash(draft.text) and squash(draft.quote)):
         return None
     if count_tokens(draft.text) > MAX_NOTE_TOKENS or _invents(draft, turn):
         return None
-    quote = _normalized(draft.quote)
     for ordinal, message in enumerate(turn.messages):
-        if (start := _normalized(message.content).find(quote)) >= 0:
+        if span := locate(draft.quote, message.content):
             return Note(
                 turn_number=turn.number,
                 offset=turn.offset,
@@ -82,8 +81,8 @@ def _note(draft: NoteDraft, turn: TurnRecord) -> Note | None:
                 text=draft.text,
                 quote=draft.quote,
                 ordinal=ordinal,
-                quote_start=start,
-                quote_end=start + len(quote),
+                from_assistant=message.role == "assistant",
+                **span,
                 **place(draft, message.role)._asdict(),
             )
     return None

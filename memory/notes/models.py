@@ -17,7 +17,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
         return self.filter(pinned=True).order_by("pk")
 
     def current(self, before_number: int | None = None) -> "NoteQuerySet":
-        """Leave out pins, removed notes, and what a later turn replaced or answered.
+        """Leave out pins, wishes, removed notes, and what a later turn replaced or answered.
 
         Nothing records a replacement, so deleting the later turn is all it takes to undo one.
         """
@@ -30,7 +30,8 @@ class NoteQuerySet(models.QuerySet["Note"]):
         answered = Exists(since.filter(effect=Effect.ANSWERS)) | Exists(
             since.filter(effect=Effect.REPLACES)
         )
-        return self.filter(known, pinned=False, removed=False).exclude(
+        notes = self.filter(known, pinned=False, removed=False).exclude(kind__in=Note.WISH_KINDS)
+        return notes.exclude(
             Q(Exists(later.filter(facet=Facet.ANY)))
             | Q(Exists(later.filter(facet=OuterRef("facet"))))
             # It also tests in the order given, so the cheap half comes first.
@@ -40,7 +41,7 @@ class NoteQuerySet(models.QuerySet["Note"]):
 
 
 class Note(models.Model):
-    """A note or a pin. Once a person has touched a note, it no longer belongs to a segment."""
+    """A note, a pin or a wish. Only a note that no person has touched belongs to a segment."""
 
     class Kind(models.TextChoices):
         IDENTIFIER = "identifier"
@@ -48,10 +49,17 @@ class Note(models.Model):
         DECISION = "decision"
         QUESTION = "question", "Open question"
         PIN = "pin"
+        WISH = "wish"
+        WITHDRAWAL = "withdrawal", "Taken back"
+
+    #: Rules find these as a turn is stored. See memory.notes.standing.
+    WISH_KINDS = (Kind.WISH, Kind.WITHDRAWAL)
 
     history = models.ForeignKey(History, models.CASCADE, related_name="notes", db_index=False)
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="notes", null=True)
-    segment = models.ForeignKey(Segment, models.CASCADE, related_name="notes", null=True)
+    segment = models.ForeignKey(
+        Segment, models.CASCADE, related_name="notes", null=True, db_index=False
+    )
     #: Copies of the turn's, which never change, so that reading a note loads no turn.
     turn_number = models.PositiveBigIntegerField(null=True)
     offset = models.PositiveBigIntegerField(null=True)
@@ -63,6 +71,7 @@ class Note(models.Model):
     ordinal = models.PositiveIntegerField(null=True)
     quote_start = models.PositiveIntegerField(default=0)
     quote_end = models.PositiveIntegerField(default=0)
+    from_assistant = models.BooleanField(default=False)
 
     #: See memory.notes.topics for these three.
     topic = models.CharField(max_length=32, blank=True)
@@ -85,15 +94,23 @@ class Note(models.Model):
                 fields=["history", "topic", "effect", "facet", "turn_number"], name="note_topic"
             ),
             models.Index(fields=["history"], condition=Q(pinned=True), name="note_pinned"),
+            # Serves the search for wishes and corrections.
+            models.Index(fields=["segment", "history", "turn_number", "id"], name="note_loose"),
         ]
 
     def __str__(self) -> str:
         # Not its text: the admin shows and logs this name.
         return f"{self.get_kind_display()} {self.pk}"
 
+    @property
+    def noun(self) -> str:
+        """What a person calls it."""
+        return "pin" if self.pinned else "wish" if self.kind in self.WISH_KINDS else "note"
+
     def record(self) -> NoteRecord:
-        kind = "pin" if self.pinned else cast(NoteKind, self.kind)
-        return NoteRecord(kind, self.text, self.turn_number, self.offset)
+        kind = self.kind if self.noun == "note" else self.noun
+        guessed = self.from_assistant and not self.edited
+        return NoteRecord(cast(NoteKind, kind), self.text, self.turn_number, self.offset, guessed)
 
 
 class NoteTerm(models.Model):

@@ -33,10 +33,12 @@ def pins_for(history: History) -> list[NoteRecord]:
     return [pin.record() for pin in _pins(history.pk)]
 
 
-def notes_for(history: History, question: str, *, before_number: int) -> list[NoteRecord]:
+def notes_for(
+    history: History, question: str, *, before_number: int, as_of: int | None = None
+) -> list[NoteRecord]:
     """Return up to MAX_NOTES notes: those that bear on `question`, and then the newest.
 
-    They are the ones that were current just before the turn numbered `before_number`.
+    They are of turns below `before_number`, and were current just before that turn or `as_of`.
     """
     candidates = set(_newest(history.pk, before_number))
     if not candidates:
@@ -46,7 +48,7 @@ def notes_for(history: History, question: str, *, before_number: int) -> list[No
 
     notes = sorted(
         # Always as many, so that one statement serves.
-        _current(before_number, *islice(cycle(candidates), 2 * _NEWEST_CONSIDERED)),
+        _current(as_of or before_number, *islice(cycle(candidates), 2 * _NEWEST_CONSIDERED)),
         key=lambda note: (relevance.get(note.pk, 0), note.turn_number, note.pk),
         reverse=True,
     )

@@ -91,6 +91,9 @@ def place(draft: NoteDraft, speaker: Role) -> Placing:
     if draft.kind == "question" or (speaker == "assistant" and is_verbatim(draft)):
         # An assistant's echo of an old value is no change.
         return Placing(topic, _facet(draft), Effect.NONE)
+    if speaker == "assistant":
+        # It can settle a question, but its guess mustn't put the person's own word out of date.
+        return Placing(topic, _facet(draft), Effect.ANSWERS)
     one_choice_of_many = draft.kind == "decision" and is_verbatim(draft)
     adds = countable or one_choice_of_many or _ANOTHER.search(draft.quote)
     return Placing(

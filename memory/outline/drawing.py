@@ -122,7 +122,7 @@ class _Pen:
 
     def stretch(self, one: Stretch) -> Iterator[Box]:
         title = f"{one.name}: {one.form}"
-        if self.outline.budgeted and one.kind != "mixed":
+        if self.outline.budgeted and one.kind != "mixed" and not one.opened:
             title += ". In the next prompt" if one.sent else ". Left out for want of room"
         cut = not one.sent and one.kind != "mixed"
         looks: tuple[str, ...] = (one.kind, "cut") if cut else (one.kind,)
@@ -133,15 +133,27 @@ class _Pen:
             return
         mark = "↻" if one.stale else "✎" if one.corrected else ""
         looks += ("stale",) if one.stale else ("corrected",) if one.corrected else ()
+        looks += ("spare",) if one.opened else ()
         words = [f"Summary of {one.name.lower()}", one.name, one.cell.turn_range, ""]
         labels = [f"{mark} {label}".strip() for label in words]
         url = self.link(one.cell)
         yield self.box(looks, one.numbers, one.cell.level, *labels, title=title, url=url)
         yield from self.beneath(one, one.cell, title)
+        for level, numbers in one.opened:
+            form = f"level {level} summaries" if level else "word for word"
+            title = f"Turns {numbers.start + 1:,}–{numbers.stop:,}: {form}. In the next prompt"
+            url = self.link(
+                Cell(level, numbers.start // FAN_OUT**level) if level else numbers.start
+            )
+            yield self.box(
+                ("opened", "finer" if level else "verbatim"), numbers, level, title=title, url=url
+            )
 
     def beneath(self, one: Stretch, cell: Cell, title: str) -> Iterator[Box]:
         """Draw what a segment was made from, down to the turns."""
         levels = list(range(cell.level))
+        if one.opened and cell.level == 1:
+            return
         if one.whole and self.across(one.numbers)[1] >= _DIVISIBLE_PERCENT:
             level = levels.pop()
             for child in cell.children:

@@ -28,7 +28,7 @@ class Stretch:
 
     kind: Kind
     numbers: range
-    #: Whether it goes into the next prompt.
+    #: Whether it goes into the next prompt, itself or as the pieces under it.
     sent: bool
     #: The rest is for segments.
     cell: Cell | None = None
@@ -36,6 +36,8 @@ class Stretch:
     whole: bool = True
     corrected: bool = False
     stale: bool = False
+    #: If it isn't needed yet: the level and the turns of each run that goes in its place.
+    opened: tuple[tuple[int, range], ...] = ()
 
     @property
     def name(self) -> str:
@@ -46,7 +48,12 @@ class Stretch:
     def form(self) -> str:
         if self.cell:
             marks = ", corrected" * self.corrected + ", to be written again" * self.stale
-            return f"level {self.cell.level} summary{marks}"
+            summary = f"level {self.cell.level} summary{marks}"
+            if not self.opened:
+                return summary
+            whole = all(level == 0 for level, _ in self.opened)
+            instead = "word for word" if whole else "in finer pieces"
+            return f"{instead}; the {summary} is written, but not needed yet"
         return {
             "waiting": "word for word, waiting for a summary",
             "window": "word for word, in the window",
@@ -122,10 +129,10 @@ def read_outline(history: History, context: Context | None = None) -> Outline:
     for tile in tiles:
         cell = cell_of(tile)
         whole = tile.covered == len(cell.numbers)
-        sent = cell in sent_cells
-        stretches.append(
-            Stretch("segment", cell.numbers, sent, cell, whole, tile.corrected, cell in stale)
-        )
+        opened = tuple(_runs(context.under(cell))) if context else ()
+        sent = cell in sent_cells or bool(opened)
+        marks = tile.corrected, cell in stale
+        stretches.append(Stretch("segment", cell.numbers, sent, cell, whole, *marks, opened))
     for gap in tiling.gaps[-_MOST_STRETCHES:]:
         stretches += _turns(history, "waiting", gap, sent_from)
     window = range(tiling.window_start, history.next_number)
@@ -156,6 +163,12 @@ def read_outline(history: History, context: Context | None = None) -> Outline:
         failures=[failure for failure in failures if failure.cell.numbers.stop <= stop],
         budgeted=context is not None,
     )
+
+
+def _runs(cells: list[Cell]) -> Iterator[tuple[int, range]]:
+    for level, alike in groupby(cells, lambda cell: cell.level):
+        run = list(alike)
+        yield level, range(run[0].numbers.start, run[-1].numbers.stop)
 
 
 def _turns(history: History, kind: Kind, span: range, sent_from: int) -> Iterator[Stretch]:

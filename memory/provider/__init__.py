@@ -2,7 +2,7 @@
 
 from memory.provider.catalog import default_model, list_models
 from memory.provider.completions import complete
-from memory.provider.errors import PromptTooLong, ProviderError
+from memory.provider.errors import PromptTooLong, ProviderError, SchemaRefused
 from memory.provider.profiles import budget_tokens, summary_budget_tokens
 from memory.provider.replies import stream_reply
 from memory.provider.values import Completion, Delta, Finished
@@ -13,6 +13,7 @@ __all__ = [
     "Finished",
     "PromptTooLong",
     "ProviderError",
+    "SchemaRefused",
     "budget_tokens",
     "complete",
     "default_model",

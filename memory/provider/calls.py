@@ -24,6 +24,7 @@ _QUIRK_SIGNS = {
     Quirk.NO_MAX_TOKENS: r"unsupported.*\bmax_tokens|\bmax_tokens\W+is not supported",
     Quirk.NO_TEMPERATURE: r"\btemperature\b",
     Quirk.NO_STREAM_OPTIONS: r"stream_options|include_usage",
+    Quirk.NO_SCHEMA: r"response.?format|schema|structured.output|grammar",
 }
 
 # Tiny models loop. The DRY sampler acts only on a run of repeated tokens, here long enough to let
@@ -49,6 +50,8 @@ class Call:
     stream: bool
     max_tokens: int | None
     temperature: float | None
+    #: The JSON schema that the answer must follow.
+    schema: dict[str, Any] | None = None
 
     @classmethod
     def prepare(
@@ -67,6 +70,9 @@ class Call:
             body.pop("temperature", None)
         if Quirk.NO_STREAM_OPTIONS in quirks:
             body.pop("stream_options", None)
+        if self.schema and Quirk.NO_SCHEMA not in quirks:
+            format = {"name": "answer", "strict": True, "schema": self.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": format}
         return body | {
             "model": self.model,
             "messages": self._shaped(messages),
@@ -111,7 +117,9 @@ class Call:
             self._remember(self._after_overflow(refusal, prompt_tokens(messages)))
             raise self._too_long() from None
         for quirk, sign in _QUIRK_SIGNS.items():
-            if re.search(sign, refusal.text, re.IGNORECASE):
+            # Some servers refuse a field that they don't know without naming it.
+            suspect = quirk is Quirk.NO_SCHEMA and refusal.status in (400, 422)
+            if suspect or re.search(sign, refusal.text, re.IGNORECASE):
                 profile = replace(self.profile, quirks=self.profile.quirks | {quirk})
                 if replace(self, profile=profile).body(messages) != self.body(messages):
                     self._remember(profile)

@@ -4,13 +4,15 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import aclosing
+from typing import Any
 
 from django.conf import settings
 
 from memory.provider import transport
 from memory.provider.answers import Answer
 from memory.provider.calls import Call, prompt_tokens
-from memory.provider.errors import ProviderError
+from memory.provider.errors import ProviderError, SchemaRefused
+from memory.provider.profiles import Quirk
 from memory.provider.reasoning import ReasoningSplitter
 from memory.provider.refusals import Refusal
 from memory.provider.values import Completion, Delta
@@ -32,12 +34,17 @@ class _TagsAsText(ReasoningSplitter):
 
 
 def complete(
-    messages: Sequence[PromptMessage], *, model: str = "", max_tokens: int | None = None
+    messages: Sequence[PromptMessage],
+    *,
+    model: str = "",
+    max_tokens: int | None = None,
+    schema: dict[str, Any] | None = None,
 ) -> Completion:
     """Return an answer of the summary model, or of `model`, within LONGTHREAD_SUMMARY_SECONDS.
 
     Blocks, and retries no failure. Raises PromptTooLong also when the server cut the prompt
-    silently. The caller judges the finish reason and the text, which may be empty.
+    silently. The caller judges the finish reason and the text, which may be empty, and which
+    needn't follow `schema`: some servers ignore one. One that refuses it raises SchemaRefused.
     """
     call = Call.prepare(
         model or settings.LONGTHREAD_SUMMARY_MODEL,
@@ -45,8 +52,11 @@ def complete(
         max_tokens=max_tokens,
         temperature=_TEMPERATURE,
     )
+    call.schema = schema
     deadline = time.monotonic() + settings.LONGTHREAD_SUMMARY_SECONDS
     while True:
+        if schema and Quirk.NO_SCHEMA in call.profile.quirks:
+            raise SchemaRefused(f"The server takes no JSON schema for “{call.model}”.")
         try:
             text, answer = transport.run_blocking(_ask(call, messages), deadline - time.monotonic())
             break

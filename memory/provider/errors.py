@@ -4,3 +4,7 @@ class ProviderError(Exception):
 
 class PromptTooLong(ProviderError):
     """The prompt did not fit the model. A smaller budget is already remembered for it."""
+
+
+class SchemaRefused(ProviderError):
+    """The server takes no JSON schema for this model. That is remembered: ask without one."""

@@ -23,6 +23,7 @@ class Quirk(StrEnum):
     NO_MAX_TOKENS = "no max_tokens"
     NO_TEMPERATURE = "no temperature"
     NO_STREAM_OPTIONS = "no stream_options"
+    NO_SCHEMA = "no schema"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.recall.intent import asks_what_happened
+
 _MONTH_NAMES = (
     "january february march april may june july august september october november december "
     "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre"
@@ -23,10 +25,16 @@ _WRITTEN = re.compile(
 _NUMERIC = re.compile(r"(?<![\d-])(\d{4})[-/年](\d{1,2})(?:[-/月](\d{1,2})(?!\d)|月)")
 #: From how many days ago until how many days ago.
 _RELATIVE = {
-    r"\byesterday\b|\bayer\b|昨天": (1, 1),
+    r"(?<!before )\byesterday\b|\blast night\b|\bayer\b|昨天": (1, 1),
+    r"\bday before yesterday\b|\banteayer\b|前天": (2, 2),
     r"\blast week\b|\bsemana pasada\b|上周": (13, 3),
     r"\blast month\b|\bmes pasado\b|上个月": (60, 14),
 }
+_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_WEEKDAY = re.compile(rf"\b(?:(last|past|next|every) )?({'|'.join(_WEEKDAYS)})\b")
+_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_AGO = re.compile(rf"\b(\d{{1,3}}|a|{'|'.join(_COUNTS)}) (day|week)s? ago\b")
+_TODAY = re.compile(r"\btoday\b|\bthis (?:morning|afternoon)\b")
 _YEARS_BACK = 5
 #: People tell of a day's events in the days after it.
 _TOLD_WITHIN_DAYS = 7
@@ -41,6 +49,7 @@ def named_days(question: str, today: date) -> list[range]:
         for pattern, (first, last) in _RELATIVE.items()
         if re.search(pattern, text)
     ]
+    spans += [range(now - ago, now - ago + 1) for ago in _days_ago(text, today)]
     for year, month, day in _calendar_dates(text, today):
         with suppress(ValueError):
             first = date(year, month, day or 1).toordinal()
@@ -58,6 +67,21 @@ def closeness(days: NDArray[np.integer], spans: list[range]) -> NDArray[np.float
         within = (days >= span.start) & (days <= span.stop)
         result = np.maximum(result, (near.astype(np.float32) + within) / 2)
     return result
+
+
+def _days_ago(text: str, today: date) -> Iterator[int]:
+    # "Book it for Tuesday" and "What is on today?" name no day of the conversation.
+    past = asks_what_happened(text)
+    for which, name in _WEEKDAY.findall(text):
+        if which in ("last", "past") or (past and not which):
+            yield (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7
+    for count, unit in _AGO.findall(text):
+        number = (
+            int(count) if count.isdecimal() else 1 if count == "a" else _COUNTS.index(count) + 1
+        )
+        yield number * (7 if unit == "week" else 1)
+    if past and _TODAY.search(text):
+        yield 0
 
 
 def _calendar_dates(text: str, today: date) -> Iterator[tuple[int, int, int]]:

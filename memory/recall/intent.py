@@ -1,7 +1,7 @@
 """Telling a question from a courtesy, and from a follow-up that leans on the turn before."""
 
 import re
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 from memory.recall.words import spoken_words, word_terms
 
@@ -43,12 +43,53 @@ _UNSPACED_POINTERS = re.compile("第[一二三四五]个?|另一个|最后一个
 _PRONOUNS = {"it", "that", "those", "they", "them", "he", "she", "eso", "ella"}
 _OPENERS = re.compile(r"\W*(and|what about|how about|y|et|und)\b", re.IGNORECASE)
 _FOLLOW_UP_TERMS = 3
-_LOOKING_BACK = re.compile(
-    r"\b(my|our|we|did|remind|remember|earlier|again|I (said|told|mentioned)"
-    r"|mi|mis|recuerdas?|otra vez)\b|我的|我们|记得",
+_PERSONAL = re.compile(
+    r"\b(my|our|we|(?:do|am|was|did|have) I|did you|again|mi|mis|otra vez)\b|我的|我们",
     re.IGNORECASE,
 )
+_LOOKING_BACK = re.compile(
+    r"\b(remind|remember|earlier|(?:I|you|we)(?:['’]ve| have)? (?:said|told|mentioned|discussed)"
+    r"|(?:did|have) (?:I|you|we) (?:ever|say|tell|mention)|recuerdas?)\b|记得",
+    re.IGNORECASE,
+)
+_PAST = re.compile(
+    r"\b(?:did|were|was|said|told|(?:I|we|you)(?:['’]ve| have)? \w+ed|have (?:I|we|you))\b",
+    re.IGNORECASE,
+)
+#: Words about the conversation itself, which name nothing that was in it.
+_TALK = """
+    chat conversation discussion discuss talk speak spoke ask answer reply respond write wrote send
+    sent cover happen work decide question message prompt request thing topic subject turn number
+    show give list us up out over through throughout across during far only all every everything
+    whole entire order summary summarize summarise recap overview walk brought bring aspect item
+    different comprehensive complete detailed brief quick provide including key main point far
+    start begin began beginning very original opening first last past ago back just go went
+    today yesterday morning afternoon evening night day week month one two three four five six seven
+    eight nine ten monday tuesday wednesday thursday friday saturday sunday january february march
+    april may june july august september october november december
+    hablamos dijiste ayer semana mes pasado pasada resume resumen conversación turno
+"""
+_SUMMING_UP = r"\b(?:summar(?:y|i[sz]e)|sum up|recap|overview|rundown|resumen?)\b"
+_WHOLE_CHAT = re.compile(
+    rf"{_SUMMING_UP}|\btimeline\b"
+    r"|\b(?:list|name|enumerate|what (?:are|were)|show|give me|tell me|go (?:over|through))\b.*"
+    r"\b(?:every(?:thing)?|all|each)\b"
+    r"|\b(?:in (?:what |which |chronological )?order(?! to| for)|the order in which|walk me through"
+    r"|(?:throughout|across) (?:this|our|the|my) (?:chat|conversation|discussion)s?)\b"
+    r"|\bwhat (?:have|has)\b.*\b(?:we|you|I)\b.*\bso far\b|\bwhat have we\b",
+    re.IGNORECASE,
+)
+_OF_THIS_CHAT = re.compile(
+    r"\b(?:(?:this|our|the(?: whole| entire)?|esta) (?:chat|conversa|discussion|thread|session)\w*"
+    r"|we|our|so far|over time"
+    r"|(?:I|you)(?:['’]ve| have| had)? (?:\w+ed|brought|told|said|gave|made)"
+    r"|(?:how|how did|of) my|came up)\b",
+    re.IGNORECASE,
+)
+#: A longer message brings its own material: "Summarize this: …".
+_QUESTION_CHARACTERS = 500
 
+_TALK_KEYS = {term.key for term in word_terms(_TALK + _REQUESTS)}
 _COURTESY_KEYS = {term.key for term in word_terms(_COURTESIES)}
 _POINTER_KEYS = {term.key for term in word_terms(_POINTERS)}
 #: Words that ask for something without saying what: "Please tell me again".
@@ -65,9 +106,47 @@ class Intent(Enum):
     QUESTION = auto()
 
 
-def looks_back(message: str) -> bool:
-    """Whether the message is worded as one about the person or the conversation."""
-    return bool(_LOOKING_BACK.search(message))
+class Lean(IntEnum):
+    """How strongly a message's wording points to the past."""
+
+    NONE = 0
+    #: "What is my job?"
+    PERSONAL = 1
+    #: "What did I say about it?"
+    LOOKS_BACK = 2
+
+
+def lean_of(message: str) -> Lean:
+    if _LOOKING_BACK.search(message):
+        return Lean.LOOKS_BACK
+    return Lean.PERSONAL if _PERSONAL.search(message) else Lean.NONE
+
+
+def asks_what_happened(message: str) -> bool:
+    return bool(_PAST.search(message))
+
+
+def without_talk(message: str) -> str:
+    """Return the message without its words about the conversation, its turns and its days."""
+    for term in reversed(list(word_terms(message))):
+        if term.key in _TALK_KEYS:
+            message = message[: term.start] + message[term.end :]
+    return " ".join(re.sub(r"\b\d[\d,/-]*(?:st|nd|rd|th)?\b", "", message).split())
+
+
+def has_subject(message: str) -> bool:
+    """Whether it asks about anything in particular. "What did we discuss on Monday?" doesn't."""
+    return any(term.key not in _COURTESY_KEYS for term in word_terms(without_talk(message)))
+
+
+def asks_about_whole_chat(message: str) -> bool:
+    if len(message) > _QUESTION_CHARACTERS or not _WHOLE_CHAT.search(message):
+        return False
+    return bool(_OF_THIS_CHAT.search(message))
+
+
+def asks_for_summary(message: str) -> bool:
+    return bool(re.search(_SUMMING_UP, message, re.IGNORECASE))
 
 
 def intent_of(message: str) -> Intent:

@@ -11,7 +11,17 @@ from memory.recall import embedding
 from memory.recall.blocks import Keys
 from memory.recall.dates import named_days
 from memory.recall.encoding_process import EncodingFailed
-from memory.recall.intent import REQUEST_KEYS, Intent, intent_of, looks_back
+from memory.recall.intent import (
+    REQUEST_KEYS,
+    Intent,
+    Lean,
+    asks_about_whole_chat,
+    asks_for_summary,
+    has_subject,
+    intent_of,
+    lean_of,
+    without_talk,
+)
 from memory.recall.shelves import Shelf
 from memory.recall.words import all_terms, code_terms, key_of, spoken_words
 from memory.text import clean_text
@@ -39,7 +49,12 @@ class Query:
     model_key: int
     speaker_keys: list[int]
     days: list[range]
-    looks_back: bool
+    lean: Lean
+    #: It asks for a summary or a list, so that its answer is spread over the chat.
+    whole_chat: bool = False
+    has_subject: bool = True
+    #: What the assistant said is wanted as much as what the person did.
+    both_sides: bool = False
 
 
 def unit(vectors: NDArray[np.floating]) -> Floats:
@@ -48,17 +63,31 @@ def unit(vectors: NDArray[np.floating]) -> Floats:
     return np.asarray(vectors / np.maximum(lengths, 1e-6)[..., None], np.float32)
 
 
+def asking_part(message: str) -> str:
+    """Return the ends of a message, where people put what they ask."""
+    return clean_text(_ends(message, _MEANING_CHARACTERS))
+
+
 def read_query(message: str, previous: TurnRecord | None, shelf: Shelf) -> Query | None:
     """Return what to search `shelf` by, or None if the message calls for no search."""
     message = clean_text(_ends(message, _WORD_CHARACTERS))
     intent = intent_of(message)
+    if asks_about_whole_chat(message):
+        query = _query(without_talk(message), shelf)
+        return replace(
+            query,
+            lean=Lean.LOOKS_BACK,
+            whole_chat=True,
+            has_subject=has_subject(message),
+            both_sides=asks_for_summary(message),
+        )
     if intent is Intent.COURTESY:
         return None
     if intent is Intent.QUESTION or previous is None:
         return _query(message, shelf)
     share = _MEANING_CHARACTERS // max(1, len(previous.messages))
     before = _query("\n".join(each.content[:share] for each in previous.messages), shelf)
-    before = replace(before, days=[], speaker_keys=[], looks_back=False)
+    before = replace(before, days=[], speaker_keys=[], lean=Lean.PERSONAL)
     return before if intent is Intent.POINTER else _blend(_query(message, shelf), before)
 
 
@@ -87,8 +116,8 @@ def _query(text: str, shelf: Shelf) -> Query:
         vector=unit(np.frombuffer(encoded, np.int8).astype(np.float32)) if encoded else None,
         model_key=embedding.model_key(),
         speaker_keys=[key_of(word) for word in set(spoken_words(text))],
-        days=named_days(text, timezone.now().date()),
-        looks_back=looks_back(text),
+        days=named_days(text, timezone.localdate()),
+        lean=lean_of(text),
     )
 
 

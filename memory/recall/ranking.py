@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.recall.dates import closeness
+from memory.recall.intent import Lean
 from memory.recall.query import Floats, Query, unit
 from memory.recall.shortlist import Shortlist
 
@@ -27,15 +28,20 @@ _NAMED_DAY = 4.0
 _NAMED_SPEAKER = 2.0
 _NEW_WORDS = 0.5
 _ONLY_ASKS = -0.5
-_LENGTH = -0.5
+_LENGTH = -1.0
 _OTHER_CHAT = -1.0
+_CROWDED = -5.0
+#: How much of the prior, which favors the person's words, is left when a summary is wanted.
+_BOTH_SIDES = 0.25
+#: With no subject, a question about the whole chat is answered from this many parts of it.
+_PARTS = 24
 
 # Levels of relevance, which is from 0 to 1.
 _RELATED = 0.15
-_RELEVANT = 0.3
+_RELEVANT = 0.4
 _CLEARLY_RELEVANT = 0.45
 #: "What is my job?" is likelier to be answered by the past than "What is a quasar?".
-_BENEFIT_OF_THE_DOUBT = 0.1
+_BENEFIT_OF_THE_DOUBT = 0.15
 #: The cosine that texts with nothing in common have.
 _CHANCE_MEANING = 0.1
 
@@ -92,19 +98,39 @@ def rank(shortlist: Shortlist, query: Query, *, elsewhere: Mask, wanted: Mask) -
     on_the_day = closeness(rows["day"], query.days)
     relevance = _relevance(shortlist, query, counts)
 
-    prior = _prior(shortlist) + _OTHER_CHAT * elsewhere + _NAMED_DAY * on_the_day
-    prior += _NAMED_SPEAKER * np.isin(rows["speaker_key"], query.speaker_keys)
+    prior = _prior(shortlist) * (_BOTH_SIDES if query.both_sides and query.has_subject else 1)
+    prior += _OTHER_CHAT * elsewhere + _NAMED_DAY * on_the_day
+    by_the_named = np.isin(rows["speaker_key"], query.speaker_keys)
+    prior += _NAMED_SPEAKER * by_the_named
+    if not query.has_subject:
+        turns = rows["turn_number"]
+        return Ranking(
+            _best(_spread(prior, turns * _PARTS // (turns.max() + 1)), wanted), relevance
+        )
     score = _match(shortlist, query, counts, neighbors) + prior
 
     own = np.where(elsewhere, 0, np.maximum(relevance, on_the_day * _CLEARLY_RELEVANT))
-    strongest = own.max() + _BENEFIT_OF_THE_DOUBT * query.looks_back
+    lean = max(query.lean, Lean.PERSONAL if by_the_named.any() else Lean.NONE)
+    strongest = own.max() + _BENEFIT_OF_THE_DOUBT * lean
     related = (neighbors.best(own, 2) >= _RELATED) & (strongest >= _RELEVANT)
     clear = elsewhere & (neighbors.best(relevance, 1) >= _CLEARLY_RELEVANT)
     most = len(rows) if strongest >= _CLEARLY_RELEVANT else _GUESSED_PASSAGES
     chosen = _best(score, related & wanted)[:most]
     chosen += _best(score, clear & wanted)[:_OTHER_CHAT_PASSAGES]
-    order = _best(score, np.isin(np.arange(len(rows)), chosen))
+    allowed = np.isin(np.arange(len(rows)), chosen)
+    if query.whole_chat:
+        messages = rows["turn_id"] * (rows["ordinal"].max() + 1) + rows["ordinal"]
+        return Ranking(_best(_spread(score, messages), allowed), relevance)
+    order = _best(score, allowed)
     return Ranking([at for at in order if score[at] >= score[order[0]] - _MOST_BEHIND], relevance)
+
+
+def _spread(score: Floats, groups: NDArray[np.int64]) -> Floats:
+    """Lower each score by how many better ones its group has, so that every group is heard."""
+    by_group = np.lexsort((-score, groups))
+    better = np.empty(len(score), np.float32)
+    better[by_group] = np.arange(len(score)) - np.searchsorted(groups[by_group], groups[by_group])
+    return np.asarray(score + _CROWDED * np.log1p(better), np.float32)
 
 
 def _best(score: Floats, allowed: Mask) -> list[int]:

@@ -1,26 +1,36 @@
 """The one way in to recall. No search calls a language model or waits for the worker."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from memory.models import History, Scope
+from memory.models import History, Scope, Turn
 from memory.queries import Composed
-from memory.recall import embedding
+from memory.recall import embedding, named
+from memory.recall.code import Versions, blocks_in
+from memory.recall.dates import named_days
 from memory.recall.finding import FoundTurn, find_turns
+from memory.recall.hits import Hit, Reader
+from memory.recall.intent import has_subject
 from memory.recall.models import SHARED_SHELF, shelf_of
-from memory.recall.packing import Cost, Hit, pack, read_ranked
-from memory.recall.query import read_query
-from memory.recall.ranking import rank
-from memory.recall.shelves import read_shelf, sweep
+from memory.recall.packing import Cost, Pack
+from memory.recall.query import asking_part, read_query
+from memory.recall.ranking import Mask, rank
+from memory.recall.shelves import Shelf, read_shelf, sweep
 from memory.recall.shortlist import nominate, read_shortlist
 from memory.values import RecalledPassage, Role, TurnRecord
 
 __all__ = ["FoundTurn", "Results", "find_passages", "find_turns", "recall", "sweep"]
 
 _EVERY_ROLE: tuple[Role, ...] = ("user", "assistant")
+#: The code of the best few hits comes whole at once. The rest waits for room that is left over.
+_BEST_HITS = 2
+#: Among this many hits, each one's code is compared with the others'.
+_COMPARED_HITS = 64
 
 
 @dataclass(frozen=True)
@@ -41,19 +51,23 @@ def recall(
     before_number: int,
     room: int,
     cost: Cost,
+    given: Sequence[TurnRecord] = (),
+    shortened: Collection[int] = (),
 ) -> list[RecalledPassage]:
     """Return the passages that bear on `question`, oldest first, costing at most `room` in all.
 
     They come from this history's turns below `before_number` and from the owner's other
     chats, unless the owner has turned that off. `previous` is the turn that a follow-up such as
-    "and the second one?" refers to.
+    "and the second one?" refers to. Nothing of the `given` turns is brought again, apart from
+    what is missing of those whose numbers are in `shortened`.
     """
     if room <= 0 or not question:
         return []
-    across = shelf_of(history) == SHARED_SHELF and any(_recalls_across_chats(history.scope_id))
-    hits = _search(history, question, previous, before_number, across, _EVERY_ROLE)
+    pack = Pack(room, cost, given={turn.offset: turn.text for turn in given})
+    whole = [turn.number for turn in given if turn.number not in shortened]
+    _Search(history).recall(pack, question, previous, before_number, whole)
     return sorted(
-        pack(hits, room, cost).passages,
+        (hit.passage() for hit in pack.hits),
         key=lambda passage: (passage.occurred_at, passage.offset, passage.ordinal, passage.start),
     )
 
@@ -68,9 +82,10 @@ def find_passages(
     roles: Collection[Role] = _EVERY_ROLE,
 ) -> Results:
     """Return the best passages by `roles` from all of one history, its window included."""
-    packed = pack(_search(history, question, None, None, False, roles), room, cost, limit=limit)
+    search, pack = _Search(history), Pack(room, cost, limit=limit)
+    pack.fill(search.ranked(question, None, search.own, search.own & False, roles))
     degraded = bool(embedding.model_key()) and embedding.local_encoder() is None
-    return Results(packed.passages, packed.truncated, degraded)
+    return Results([hit.passage() for hit in pack.hits], pack.truncated, degraded)
 
 
 @Composed
@@ -78,30 +93,77 @@ def _recalls_across_chats(scope_id: int) -> QuerySet[Scope, bool]:
     return Scope.objects.filter(pk=scope_id).values_list("recall_across_chats", flat=True)
 
 
-def _search(
-    history: History,
-    question: str,
-    previous: TurnRecord | None,
-    before_number: int | None,
-    across: bool,
-    roles: Collection[Role],
-) -> Iterator[Hit]:
-    shelf = read_shelf(history.scope_id, shelf_of(history))
-    if not shelf:
-        return
-    own = shelf.column("history_id") == history.pk
-    others = ~own & across
-    if before_number is not None:
-        own &= shelf.column("turn_number") < before_number
-    query = read_query(question, previous, shelf) if own.any() or others.any() else None
-    if query is None:
-        return
-    if shortlist := read_shortlist(nominate(shelf, query, own=own, others=others), query):
-        rows = shortlist.rows
-        ranking = rank(
-            shortlist,
-            query,
-            elsewhere=rows["history_id"] != history.pk,
-            wanted=np.where(rows["from_user"], "user" in roles, "assistant" in roles),
-        )
-        yield from read_ranked(shortlist, ranking, history.pk)
+class _Search:
+    """One message's search, from one history."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._reader = Reader(history.pk)
+        self._shelf: Shelf = read_shelf(history.scope_id, shelf_of(history))
+        self.own: Mask = self._shelf.column("history_id") == history.pk
+
+    def recall(
+        self,
+        pack: Pack,
+        question: str,
+        previous: TurnRecord | None,
+        before_number: int,
+        whole: Sequence[int],
+    ) -> None:
+        """Pack what the message names outright, and then what bears on the rest of it."""
+        history, reader, shelf = self._history, self._reader, self._shelf
+        across = shelf_of(history) == SHARED_SHELF and any(_recalls_across_chats(history.scope_id))
+        others = ~self.own & across
+        earlier = self.own & (shelf.column("turn_number") < before_number)
+        absent = earlier & ~np.isin(shelf.column("turn_number"), whole)
+
+        asking = asking_part(question)
+        messages = named.numbered(asking, reader, before_number)
+        days = [] if has_subject(asking) else named_days(asking, timezone.localdate())
+        if days:
+            messages += named.of_days(days, reader, shelf, absent | others)
+        named.pack_named(pack, messages)
+        if (messages or days) and not has_subject(asking):
+            return
+
+        hits = self.ranked(question, previous, absent, others, _EVERY_ROLE)
+        best = list(islice(hits, _COMPARED_HITS))
+        versions = Versions(asking, reader, shelf, earlier)
+        versions.learn(hit.said for hit in best)
+        if any(map(blocks_in, best)):
+            # The index may not have them yet.
+            newest = Turn.objects.filter(history=history, number__in=whole[-2:])
+            versions.learn(reader.read(newest))
+        for file in versions.named():
+            pack.add_or_begin(file)
+
+        def current() -> Iterator[Hit]:
+            for place, found in enumerate(chain(best, hits)):
+                for hit in versions.current(found, searching=place < _BEST_HITS):
+                    yield hit
+                    yield from (block.hit for block in blocks_in(hit) if place < _BEST_HITS)
+
+        pack.fill(current())
+        pack.fill(block.hit for hit in pack.hits for block in blocks_in(hit))
+
+    def ranked(
+        self,
+        question: str,
+        previous: TurnRecord | None,
+        own: Mask,
+        others: Mask,
+        roles: Collection[Role],
+    ) -> Iterator[Hit]:
+        shelf = self._shelf
+        query = read_query(question, previous, shelf) if own.any() or others.any() else None
+        if query is None:
+            return
+        if shortlist := read_shortlist(nominate(shelf, query, own=own, others=others), query):
+            rows = shortlist.rows
+            ranking = rank(
+                shortlist,
+                query,
+                elsewhere=rows["history_id"] != self._history.pk,
+                wanted=np.where(rows["from_user"], "user" in roles, "assistant" in roles),
+            )
+            yield from self._reader.ranked(shortlist, ranking)

@@ -35,7 +35,9 @@ class Shelf:
         return sum(map(len, self.blocks))
 
     def column(self, name: str) -> NDArray[Any]:
-        return np.concatenate([block.rows[name] for block in self.blocks])
+        return np.concatenate(
+            [np.empty(0, COLUMNS[name]), *(one.rows[name] for one in self.blocks)]
+        )
 
     def frequencies(self, keys: Keys) -> NDArray[np.int64]:
         """Count the passages that hold each key."""

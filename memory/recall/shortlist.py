@@ -59,7 +59,12 @@ def nominate(
     padded = np.pad(score, 3)
     score += np.maximum.reduce([padded[at : at + len(score)] for at in range(7)])
     from_user = shelf.column("from_user")
-    score += from_user * np.float32(max(0, 1 - 2 * from_user.mean()))
+    if query.whole_chat and not query.has_subject:
+        # The person's own words, from end to end.
+        ids = shelf.column("id")[own & from_user]
+        return list(ids[:: len(ids) // (_OWN_PASSAGES + 1) + 1].tolist())
+    if not query.both_sides:
+        score += from_user * np.float32(max(0, 1 - 2 * from_user.mean()))
 
     ids = shelf.column("id")
     return [*_best(ids, score, own, _OWN_PASSAGES), *_best(ids, score, others, _OTHER_PASSAGES)]

@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, groupby, zip_longest
 
+from memory.days import local_day
 from memory.quoting import one_line
 from memory.summarizers import wording
 from memory.summarizers.identifiers import find_identifiers, squash
@@ -160,7 +161,8 @@ def _read(sources: Sources) -> list[_Sentence]:
 
 
 def _day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y}"
+    day = local_day(moment)
+    return f"{day.day} {day:%b %Y}"
 
 
 def _speeches(source: TurnRecord | SegmentRecord) -> Iterator[tuple[str, str, str]]:

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, get_args
 
-Prompt = Literal["summary", "turns", "summaries", "notes", "closing"]
+Prompt = Literal["summary", "turns", "summaries", "notes", "as_json", "as_lines", "closing"]
 
 
 @cache

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from memory import provider
 from memory.summarizers import instructions
+from memory.summarizers.answers import MOST_NOTES, SCHEMA, read_answer
 from memory.summarizers.checks import BadSummary, check_summary
-from memory.summarizers.note_lines import split_answer
 from memory.summarizers.transcript import Passage, in_parts, passages_of
 from memory.text import clean_text
 from memory.tokens import count_tokens
-from memory.values import NoteDraft, PromptMessage, Sources, Summary, TurnRecord
+from memory.values import NoteDraft, Sources, Summary, TurnRecord
 
 SUMMARY_WORDS = 180
 # A longer answer is sent back to be shortened, so that summaries don't grow level by level.
@@ -43,6 +44,7 @@ class _Attempt:
     notes: list[NoteDraft] = field(default_factory=list)
     model: str = ""
     spent_tokens: int = 0
+    lost_notes: int = 0
 
     def run(self) -> Summary:
         of_turns = any(isinstance(source, TurnRecord) for source in self.sources)
@@ -55,33 +57,33 @@ class _Attempt:
             finished = len(texts) == 1 and after_tokens <= LONGEST_TOKENS
             if not finished and after_tokens > before_tokens * 0.8:
                 raise BadSummary("The summary is too long, and the model did not shorten it.")
-        return Summary(texts[0], tuple(self.notes), self.model, self.spent_tokens)
+        return Summary(texts[0], tuple(self.notes), self.model, self.spent_tokens, self.lost_notes)
 
     def _summarize(self, passages: Sequence[Passage], *, of_turns: bool) -> list[str]:
         # Under a small budget, shorter summaries keep several of them within one prompt.
         words = min(SUMMARY_WORDS, self.budget_tokens // 14)
         system = instructions.read("summary").format(words=words)
         if of_turns:
-            system += f"\n\n{instructions.read('turns')}\n\n{instructions.read('notes')}"
+            notes = instructions.read("notes").format(notes=MOST_NOTES)
+            system += f"\n\n{instructions.read('turns')}\n\n{notes}"
         else:
             system += f"\n\n{instructions.read('summaries')}"
         closing = instructions.read("closing")
-        room_tokens = self.budget_tokens - count_tokens(system + closing) - _FRAMING_TOKENS
+        form_tokens = max(count_tokens(instructions.read(form)) for form in ("as_json", "as_lines"))
+        fixed_tokens = count_tokens(system + closing) + form_tokens + _FRAMING_TOKENS
+        room_tokens = self.budget_tokens - fixed_tokens
         if room_tokens < _LEAST_ROOM_TOKENS:
             raise BadSummary(
                 f"A prompt of {self.budget_tokens:,} tokens is too small to summarize in. Use a "
                 "model with a larger context, or set LONGTHREAD_SUMMARIZER=extractive."
             )
+        ask = _ask_with_notes if of_turns else _ask
         return [
-            self._ask(system, f"{part}\n\n{closing}") for part in in_parts(passages, room_tokens)
+            self._read(ask(system, material := f"{part}\n\n{closing}"), system + material)
+            for part in in_parts(passages, room_tokens)
         ]
 
-    def _ask(self, system: str, material: str) -> str:
-        messages: list[PromptMessage] = [
-            {"role": "system", "content": system},
-            {"role": "user", "content": material},
-        ]
-        answer = provider.complete(messages, max_tokens=_ANSWER_TOKENS)
+    def _read(self, answer: provider.Completion, prompt: str) -> str:
         if answer.finish_reason == "length":
             raise BadSummary(
                 "The summary is unfinished: the model reached its output limit. If it is a "
@@ -89,12 +91,29 @@ class _Attempt:
             )
         if answer.finish_reason not in _NORMAL_STOPS:
             raise BadSummary("The summary is unfinished: the model did not come to a normal stop.")
-        text, notes = split_answer(clean_text(answer.text))
+        turns = [source for source in self.sources if isinstance(source, TurnRecord)]
+        reading = read_answer(clean_text(answer.text), turns)
         # Each part is checked, or merging would hide a bad one and lose what it stood for.
-        check_summary(text, self.sources)
-        self.notes += notes
+        check_summary(reading.text, self.sources)
+        self.notes += reading.notes
+        self.lost_notes += reading.lost_notes
         self.model = answer.model
-        self.spent_tokens += (answer.prompt_tokens or count_tokens(system + material)) + (
+        self.spent_tokens += (answer.prompt_tokens or count_tokens(prompt)) + (
             answer.completion_tokens or count_tokens(answer.text)
         )
-        return text
+        return reading.text
+
+
+def _ask(system: str, material: str, schema: dict[str, Any] | None = None) -> provider.Completion:
+    return provider.complete(
+        [{"role": "system", "content": system}, {"role": "user", "content": material}],
+        max_tokens=_ANSWER_TOKENS,
+        schema=schema,
+    )
+
+
+def _ask_with_notes(system: str, material: str) -> provider.Completion:
+    try:
+        return _ask(f"{system}\n\n{instructions.read('as_json')}", material, SCHEMA)
+    except provider.SchemaRefused:
+        return _ask(f"{system}\n\n{instructions.read('as_lines')}", material)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memory.days import local_day
 from memory.quoting import quote
 from memory.tokens import count_tokens
 from memory.values import Sources, TurnRecord
@@ -20,10 +21,10 @@ def passages_of(sources: Sources) -> Iterator[Passage]:
         if isinstance(source, TurnRecord):
             for message in source.messages:
                 moment = message.occurred_at or source.occurred_at
-                label = f"Turn {source.number + 1}, {message.role}, {moment:%A %Y-%m-%d}"
+                label = f"Turn {source.number + 1}, {message.role}, {local_day(moment):%A %Y-%m-%d}"
                 yield Passage(label, message.content)
         else:
-            label = f"Summary of {source.began_at:%Y-%m-%d} to {source.ended_at:%Y-%m-%d}"
+            label = f"Summary of {local_day(source.began_at)} to {local_day(source.ended_at)}"
             yield Passage(label + ", corrected by the user" * source.corrected, source.text)
 
 

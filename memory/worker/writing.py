@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from memory.days import owners_time
 from memory.grid import Cell
 from memory.locking import changing
 from memory.models import DailyUsage, History
@@ -31,7 +32,8 @@ def write_segment(history: History, cell: Cell) -> bool:
     # No transaction is open here: the call is slow, and would hold the scope's lock.
     outcome: Summary | Exception
     try:
-        outcome = summarize(sources)
+        with owners_time(history):
+            outcome = summarize(sources)
     except Exception as error:
         outcome = error
     else:
@@ -93,7 +95,8 @@ def _store(history: History, cell: Cell, sources: Sources, summary: Summary) -> 
         },
     )
     if turns := [source for source in sources if isinstance(source, TurnRecord)]:
-        store_notes(segment, turns, summary.notes)
+        segment.lost_notes = summary.lost_notes + store_notes(segment, turns, summary.notes)
+        segment.save(update_fields=["lost_notes"])
     history.segments.filter(in_cells([cell.parent]), corrected=False).update(stale=True)
     history.failures.filter(in_cells([cell])).delete()
 

@@ -90,10 +90,11 @@ export class Composer {
   }
 
   async #send(key, message) {
+    const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
     let answer;
     try {
       this.#checkBytes({ key, message });
-      answer = await post(this.#form.action, { key, message, model: chosenModel() });
+      answer = await post(this.#form.action, { key, message, model: chosenModel(), time_zone });
     } catch (error) {
       this.#unconfirmed = { key, message };
       this.#write(joined([message, this.#box.value]));

@@ -113,7 +113,9 @@ def test_backlog_of_any_size_costs_the_same(history):
     assert cost() == young
 
 
-def test_admin_draws_the_tree_without_text_and_links_down(client, stranger, history, summarizer):
+def test_admin_draws_the_tree_without_text_and_links_down(
+    client, stranger, history, summarizer, strict
+):
     fill(history, 72)
     work()
     assert (2, 0) in cells(history)
@@ -134,3 +136,17 @@ def test_admin_draws_the_tree_without_text_and_links_down(client, stranger, hist
     segment = history.segments.get(level=2)
     assert client.get(down).url == f"/admin/memory/segment/{segment.pk}/change/"
     assert client.get(down.replace("at/2/0", "at/2/1")).status_code == 404
+
+
+def test_summary_that_is_not_needed_yet_is_shown_so(client, admin_user, history, summarizer):
+    fill(history, 84)
+    work()
+    context = build_prompt(history, system="", message="", budget_tokens=4000).context
+    high, low = read_outline(history, context).stretches[:2]
+    assert [level for level, _ in high.opened] == [1, 0]
+    assert low.form == "word for word; the level 1 summary is written, but not needed yet"
+
+    client.force_login(admin_user)
+    segment = history.segments.get(level=2)
+    for page in f"history/{history.pk}", f"segment/{segment.pk}":
+        assert "written, but not needed yet" in client.get(f"/admin/memory/{page}/change/").text

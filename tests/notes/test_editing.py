@@ -69,7 +69,7 @@ def test_pins_keep_their_order_and_are_made_once(chat, strangers_chat):
         pin_message(turn, 1)
         own = pin_text(chat.history, " Use metric\r\nunits.\x00")
     assert pins_for(chat.history) == [
-        NoteRecord("pin", "The left one.", 0, turn.offset),
+        NoteRecord("pin", "The left one.", 0, turn.offset, from_assistant=True),
         NoteRecord("pin", "Use metric\nunits.", None, None),
     ]
     assert pins_for(strangers_chat.history) == []

@@ -38,6 +38,7 @@ def test_beam_is_read_without_its_markers(tmp_path):
     probes = {
         "knowledge_update": [{"question": "Which?", "source_chat_ids": {"old": [0], "new": [1]}}],
         "summarization": [{"question": "All?", "source_chat_ids": [0]}],
+        "abstention": [{"question": "None?", "source_chat_ids": [0]}],
     }
     folder = tmp_path / "1" / "probing_questions"
     folder.mkdir(parents=True)
@@ -45,4 +46,4 @@ def test_beam_is_read_without_its_markers(tmp_path):
     (folder / "probing_questions.json").write_text(json.dumps(probes))
     (conversation,) = read_beam(tmp_path)
     assert said(conversation) == [[("user", "One"), ("assistant", "Two")]]
-    assert [question.evidence for question in conversation.questions] == [("One", "Two")]
+    assert [question.evidence for question in conversation.questions] == [("One", "Two"), ("One",)]

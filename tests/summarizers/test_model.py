@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -9,6 +10,7 @@ from memory.tokens import count_tokens
 from memory.values import NoteDraft
 from tests.summarizers.sources import segment, turn, turns
 from tests.support.fake_provider import Answer, Failure, error, html_page
+from tests.support.memory_fixtures import fill, work
 
 pytestmark = pytest.mark.django_db
 
@@ -55,6 +57,8 @@ def test_corrected_source_is_labeled(provider):
         Answer("<think>CANARY"),
         Answer("Order 99417 shipped."),
         Answer("NOTES:\nvalue | 1 | a | b | c"),
+        Answer('{"summary": "She said "hi" and left'),
+        Answer('{"notes": []}'),
         Failure(429),
         Failure(500),
         html_page(),
@@ -79,6 +83,77 @@ def test_trailing_notes_are_parted_from_the_summary(provider, heading):
     summary = summarize(turns("Hello", "teal, I think"))
     assert summary.text == "They like teal."
     assert summary.notes == (NoteDraft("value", "color", "It is teal.", "teal", 1),)
+
+
+TEAL = {"kind": "value", "topic": "color", "fact": "Their color is teal.", "quote": "teal, I think"}
+
+
+@pytest.mark.parametrize(
+    "wrapping", ["{}", "```json\n{}\n```", "Here you are:\n{}\nAnything else?"]
+)
+def test_structured_answer_is_asked_for_and_read(provider, wrapping):
+    provider.queue(wrapping.format(json.dumps({"summary": "Summary: Teal.", "notes": [TEAL]})))
+    summary = summarize(turns("Hello", "teal, I think"))
+    assert provider.requests[0].body["response_format"]["type"] == "json_schema"
+    assert (summary.text, summary.lost_notes) == ("Teal.", 0)
+    assert summary.notes == (NoteDraft("value", "color", TEAL["fact"], TEAL["quote"], 1),)
+
+
+@pytest.mark.parametrize("words", ["response_format is not supported", "Invalid request"])
+def test_server_that_refuses_a_schema_is_asked_in_the_plain_form_from_then_on(provider, words):
+    provider.queue(error(400, words), "Teal.\nNOTES:\n" + " | ".join(TEAL.values()), "Again.")
+    assert len(summarize(turns("teal, I think")).notes) == 1
+    summarize(turns("Hello"))
+    assert ["response_format" in one.body for one in provider.requests] == [True, False, False]
+    assert ["NOTES:" in one.prompt for one in provider.requests] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "Summary: ",
+        "**Summary:**\n\n",
+        "## Chat summary\n",
+        "Sure! Here is a short summary of the conversation:\n",
+        "Summary of turns 1-8:\n",
+        "Resumen: ",
+    ],
+)
+def test_preamble_is_not_stored(provider, preamble):
+    provider.queue(f"{preamble}Summary statistics were wanted: a mean.")
+    assert summarize(turns("Hello")).text == "Summary statistics were wanted: a mean."
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "\n\nNOTES:\n1. identifier: Ana | vet\n2. value - she likes teal",
+        " NOTES: value | Ana\n- Turn 3, vet",
+        "\n**Notes**\nvalue | 1 | a | Ana is rich. | words that nobody said\nkind: value",
+    ],
+)
+def test_notes_that_cannot_be_read_are_counted_and_not_stored(provider, ending):
+    provider.queue(f"They met.{ending}")
+    summary = summarize(turns("Hello"))
+    assert (summary.text, summary.notes, summary.lost_notes) == ("They met.", (), 2)
+
+
+def test_tidied_quote_is_traced_to_its_sentence(provider):
+    note = TEAL | {"quote": "I painted the shed teal last week."}
+    provider.queue(json.dumps({"summary": "Teal.", "notes": [note, "nonsense"]}))
+    summary = summarize(turns("Hello", "Hi! I painted the old shed teal last week, you know."))
+    assert summary.notes[0].quote == "I painted the old shed teal last week, you know."
+    assert (summary.notes[0].turn_number, summary.lost_notes) == (1, 1)
+
+
+def test_admin_counts_lost_notes(provider, history, admin_client, settings):
+    settings.LONGTHREAD_SUMMARIZER = "model"
+    invented = TEAL | {"fact": "The order is 99417.", "quote": "Fact 1."}
+    provider.responder = lambda body: json.dumps({"summary": "Facts.", "notes": [TEAL, invented]})
+    fill(history, 16)
+    work()
+    assert history.segments.get().lost_notes == 2
+    assert "Lost notes: 2" in admin_client.get("/admin/").text
 
 
 def test_malformed_notes_cost_no_prose(provider):

@@ -54,3 +54,9 @@ def summarizer(settings):
 @pytest.fixture
 def history(owner):
     return open_history(owner, History.Kind.CHAT, "first")
+
+
+@pytest.fixture
+def strict(settings):
+    """Summaries take the place of their turns as soon as they are written."""
+    settings.LONGTHREAD_KEEP_TOKENS = 0

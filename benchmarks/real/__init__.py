@@ -1,0 +1,1 @@
+"""Benchmarks in which a real model reads our prompts."""

@@ -1,0 +1,94 @@
+"""How many LoCoMo questions a real model answers rightly from a small prompt.
+
+    python -m benchmarks.real.questions MODEL.gguf DATA_FOLDER [--count 30]
+
+The same questions are asked with nothing but their evidence, which is the best that memory can do.
+"""
+
+import argparse
+import random
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.datasets import Conversation, Question, read_locomo
+from benchmarks.evidence_recall import store, wait_for_the_model
+from benchmarks.harness import print_table, run_worker, scratch_installation
+from benchmarks.prompts import reply_prompt
+from benchmarks.real.model import Model, add_model_arguments
+from memory.values import PromptMessage
+
+_BUDGET_TOKENS = 2_000
+_ANSWER_TOKENS = 40
+_BRIEFLY = " Answer in a few words."
+#: An answer is right if it holds this share of the telling words of the authors' answer.
+_ENOUGH = 1 / 2
+
+
+def _is_right(question: Question, answer: str) -> bool:
+    from memory.recall.words import word_terms
+
+    def keys(text: str) -> set[int]:
+        return {term.key for term in word_terms(text)}
+
+    # Words that the question gives away earn nothing.
+    wanted = keys(question.answer) - keys(question.text) or keys(question.answer)
+    return bool(wanted) and len(wanted & keys(answer)) >= len(wanted) * _ENOUGH
+
+
+def _from_evidence(conversation: Conversation, question: Question) -> list[PromptMessage]:
+    from chat.replies.prompt import PERSONA
+
+    lines = [
+        f"[{(message.occurred_at or exchange.occurred_at).date()}] {message.content}"
+        for exchange in conversation.exchanges
+        for message in exchange.messages
+        if message.content in question.evidence
+    ]
+    asked = "\n".join(["From an earlier conversation:", *lines, "", question.text])
+    return [{"role": "system", "content": PERSONA}, {"role": "user", "content": asked}]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Ask a real model LoCoMo's questions.")
+    add_model_arguments(parser)
+    parser.add_argument("folder", type=Path, help="holds locomo/")
+    parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    conversations = list(read_locomo(options.folder / "locomo"))
+    every = [(each, question) for each in conversations for question in each.questions]
+    if len(every) < options.count:
+        parser.error(f"{options.folder} has only {len(every)} questions in locomo/.")
+    # In their chats' order, so that the server reads each chat's timeline once.
+    places = sorted(random.Random(options.seed).sample(range(len(every)), options.count))
+    asked = [
+        (every[at][0], replace(every[at][1], text=every[at][1].text + _BRIEFLY)) for at in places
+    ]
+
+    with scratch_installation(LONGTHREAD_SUMMARIZER="extractive"):
+        wait_for_the_model()
+        histories = {each.name: store(each, each.name) for each in conversations}
+        run_worker()
+        ours = [
+            reply_prompt(histories[each.name], question.text, _BUDGET_TOKENS).messages
+            for each, question in asked
+        ]
+    model = Model(options.model, options.answers)
+    rows = []
+    for name, prompts in [
+        ("Evidence alone", [_from_evidence(*one) for one in asked]),
+        ("Ours", ours),
+    ]:
+        right = 0
+        for (_, question), answer in zip(
+            asked, model.answer_all(prompts, _ANSWER_TOKENS), strict=True
+        ):
+            right += (verdict := _is_right(question, answer))
+            if options.show:
+                print(f"{name}, {verdict}: {question.text} [{question.answer}] {answer!r}")
+        rows.append([name, f"{right} of {len(asked)}"])
+    print_table([model.name, "Right answers"], rows)
+
+
+if __name__ == "__main__":
+    main()
