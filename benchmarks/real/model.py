@@ -55,14 +55,16 @@ class Model:
             kept.write_bytes(answer.raise_for_status().content)
         return kept.read_bytes()
 
-    def answer_all(self, prompts: Sequence[Sequence[PromptMessage]], tokens: int) -> list[str]:
+    def answer_all(
+        self, prompts: Sequence[Sequence[PromptMessage]], tokens: int, at_once: int = SLOTS
+    ) -> list[str]:
         """Return the first `tokens` of the answer to each prompt, at temperature 0."""
 
         def answer(messages: Sequence[PromptMessage]) -> str:
             body = self.complete({"messages": messages, "max_tokens": tokens, "temperature": 0})
             return str(json.loads(body)["choices"][0]["message"]["content"]).strip()
 
-        with ThreadPoolExecutor(SLOTS) as pool:
+        with ThreadPoolExecutor(at_once) as pool:
             return list(pool.map(answer, prompts))
 
     def _address(self) -> str:

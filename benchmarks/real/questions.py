@@ -53,13 +53,14 @@ def main() -> None:
     add_model_arguments(parser)
     parser.add_argument("folder", type=Path, help="holds locomo/")
     parser.add_argument("--count", type=int, default=30)
+    parser.add_argument("--chats", type=int, help="use only so many conversations")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    conversations = list(read_locomo(options.folder / "locomo"))
+    conversations = list(read_locomo(options.folder / "locomo"))[: options.chats]
     every = [(each, question) for each in conversations for question in each.questions]
     if len(every) < options.count:
         parser.error(f"{options.folder} has only {len(every)} questions in locomo/.")
-    # In their chats' order, so that the server reads each chat's timeline once.
+    # In their chats' order and one at a time, so that the server reads each chat's timeline once.
     places = sorted(random.Random(options.seed).sample(range(len(every)), options.count))
     asked = [
         (every[at][0], replace(every[at][1], text=every[at][1].text + _BRIEFLY)) for at in places
@@ -74,15 +75,14 @@ def main() -> None:
             for each, question in asked
         ]
     model = Model(options.model, options.answers)
+    answers = {
+        "Evidence alone": model.answer_all([_from_evidence(*one) for one in asked], _ANSWER_TOKENS),
+        "Our prompt": model.answer_all(ours, _ANSWER_TOKENS, at_once=1),
+    }
     rows = []
-    for name, prompts in [
-        ("Evidence alone", [_from_evidence(*one) for one in asked]),
-        ("Ours", ours),
-    ]:
+    for name, given in answers.items():
         right = 0
-        for (_, question), answer in zip(
-            asked, model.answer_all(prompts, _ANSWER_TOKENS), strict=True
-        ):
+        for (_, question), answer in zip(asked, given, strict=True):
             right += (verdict := _is_right(question, answer))
             if options.show:
                 print(f"{name}, {verdict}: {question.text} [{question.answer}] {answer!r}")

@@ -59,7 +59,8 @@ def edit_message(
     if not form.is_valid():
         return refuse(request, conversation, first_error(form))
     receipt = request.POST.get("receipt", "")
-    revising.edit(conversation, row, ordinal, receipt=receipt, **form.cleaned_data)
+    key, message = form.cleaned_data["key"], form.cleaned_data["message"]
+    revising.edit(conversation, row, ordinal, key=key, message=message, receipt=receipt)
     lifecycle.wake(conversation.id)
     return done(request, conversation)
 

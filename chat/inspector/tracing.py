@@ -41,6 +41,7 @@ class Contents(TypedDict):
     cut_turns: list[Span]
     cut_summaries: list[Span]
     shortened_turns: list[Span]
+    shortened_summaries: list[Span]
 
 
 def digest(text: str) -> str:
@@ -100,6 +101,7 @@ def list_contents(context: Context) -> Contents:
         cut_turns=cut_turns,
         cut_summaries=cut_summaries,
         shortened_turns=_merged(map(_one, context.shortened_turns)),
+        shortened_summaries=[_span(cell_of(segment)) for segment in context.shortened_segments],
     )
 
 

@@ -23,7 +23,14 @@ def show_prompt(request: HttpRequest, conversation: Conversation, number: int) -
         parts = list_parts(size)
         context |= {"size": size, "parts": parts, "tokens": sum(part.tokens for part in parts)}
     if kept := KeptPrompt.objects.filter(size__turn=turn).first():
-        spans = ("turns", "summaries", "cut_turns", "cut_summaries", "shortened_turns")
+        spans = (
+            "turns",
+            "summaries",
+            "cut_turns",
+            "cut_summaries",
+            "shortened_turns",
+            "shortened_summaries",
+        )
         context |= {
             "kept": kept,
             "sent": name_messages(kept.messages),

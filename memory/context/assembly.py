@@ -14,7 +14,7 @@ from memory.notes.reading import notes_for, pins_for
 from memory.notes.standing import corrections_for, is_overruled, wishes_for
 from memory.notes.terms import terms_of
 from memory.reading import PAST_EVERY_TURN, Beneath, read_tiling, read_uncovered, read_window
-from memory.recall.intent import asks_about_whole_chat
+from memory.recall.intent import asks_about_whole_chat, has_subject
 from memory.recall.search import recall
 from memory.values import NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
 
@@ -76,6 +76,7 @@ class _Stored:
     ) -> None:
         self._history, self._question, self._cost = history, question, cost
         self.about_whole_chat = with_details and asks_about_whole_chat(question)
+        self.has_subject = not self.about_whole_chat or has_subject(question)
         self._stop = PAST_EVERY_TURN if before_number is None else before_number
         self.coarse = _read_coarse(history, before_number)
         self.under = Beneath(history)

@@ -21,6 +21,7 @@ class Material(Protocol):
     wishes: Sequence[NoteRecord]
     corrections: Sequence[NoteRecord]
     about_whole_chat: bool
+    has_subject: bool
 
     @property
     def under(self) -> Opener: ...
@@ -53,6 +54,7 @@ class Context:
     details: list[SegmentRecord] = field(default_factory=list)
     #: The numbers of all the turns that had their middle left out.
     shortened_turns: list[int] = field(default_factory=list)
+    shortened_segments: list[SegmentRecord] = field(default_factory=list)
 
     @property
     def timeline(self) -> list[Entry]:
@@ -100,18 +102,23 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
 
     timeline = _first_timeline(material, purse, min(keep, purse.left))
     purse.left -= purse.price(timeline.entries)
-    offered = material.notes(timeline)
+    offered, finer = material.notes(timeline), material.details(timeline)
     notes = purse.take_any(offered, purse.allowance(shares.NOTES))
-    details = purse.take_any(material.details(timeline), int(purse.left * shares.DETAILS))
+    share = shares.DETAILS if material.has_subject else shares.DETAILS_OF_EVERYTHING
+    details = purse.take_any(finer, int(purse.left * share))
     recalled = purse.take_any(material.recall(timeline, purse.left), purse.left)
+    details += purse.take_any([one for one in finer if one not in details], purse.left)
     others = [note for note in offered if note not in notes]
     notes += purse.take_any(others, purse.allowance(shares.NOTES))
 
-    if timeline.squeezed:
+    if timeline.squeezed and purse.left > room * shares.WORTH_RECUTTING:
         more = purse.left + purse.price(timeline.entries)
         timeline = squeeze(material.coarse, more, int(room * shares.OLDER), cost)
     given = {turn.offset: turn.text for turn in timeline.turns}
     shortened_turns = [one.number for one in timeline.turns if one.number in timeline.shortened]
+    whole_segments = [
+        one for one in timeline.segments if first_number(one) not in timeline.shortened
+    ]
     return Context(
         segments=timeline.segments,
         turns=timeline.turns,
@@ -121,9 +128,10 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
         recalled=[one for one in recalled if one.text not in given.get(one.offset, "")],
         shortened=bool(shortened_turns) and shortened_turns[-1] == timeline.turns[-1].number,
         cut_segments=timeline.cut_segments,
-        standing=_in_order(one for one in standing if not _is_among(one, timeline.segments)),
+        standing=_in_order(one for one in standing if not _is_among(one, whole_segments)),
         details=sorted((one for one in details if one not in timeline.entries), key=first_number),
         shortened_turns=shortened_turns,
+        shortened_segments=[one for one in timeline.segments if one not in whole_segments],
     )
 
 

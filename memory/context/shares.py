@@ -18,7 +18,11 @@ UNSQUEEZED = 3 / 5
 LARGE_TURN = 4 / 5
 #: Its share when the question is about the whole chat, and so no more about its end than the rest.
 WHOLE_CHAT = 1 / 4
+#: A smaller remainder stays unused, so that a squeezed timeline doesn't follow each message.
+WORTH_RECUTTING = 1 / 16
 #: The most that a turn may take of the timeline's room when its summary is opened.
 OPENED_TURN = 1 / 4
 #: Of recall's room, for the finer summaries that a question about the whole chat brings.
 DETAILS = 1 / 8
+#: The same when it names no subject to look for: "Summarize this chat."
+DETAILS_OF_EVERYTHING = 1 / 2

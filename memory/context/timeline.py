@@ -109,7 +109,8 @@ def squeeze(coarse: Coarse, room: int, older_room: int, cost: Cost) -> Timeline:
 
     if draft.reserve(window, room // 4):
         draft.reserve(batch, older_room // 2)
-    draft.reserve(segments, older_room - draft.spent_on(*batch))
+    if draft.reserve(segments[:1], room // 3):
+        draft.reserve(segments[1:], older_room - draft.spent_on(*batch, *segments[:1]))
     all_turns = draft.add_turns(window)
     draft.lengthen(draft.left // 2)
     all_turns = all_turns and all(map(draft.add, batch))

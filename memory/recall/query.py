@@ -132,6 +132,7 @@ def _blend(query: Query, before: Query) -> Query:
         keys=np.concatenate([query.keys, before.keys[added]]),
         weights=np.concatenate([query.weights, before.weights[added] / 2]),
         vector=vector,
+        lean=max(query.lean, before.lean),
     )
 
 

@@ -39,6 +39,8 @@ _PARTS = 24
 # Levels of relevance, which is from 0 to 1.
 _RELATED = 0.15
 _RELEVANT = 0.4
+#: With no model, a third of a question's words is often all that its answer shares.
+_RELEVANT_BY_WORDS = 0.3
 _CLEARLY_RELEVANT = 0.45
 #: "What is my job?" is likelier to be answered by the past than "What is a quasar?".
 _BENEFIT_OF_THE_DOUBT = 0.15
@@ -112,7 +114,8 @@ def rank(shortlist: Shortlist, query: Query, *, elsewhere: Mask, wanted: Mask) -
     own = np.where(elsewhere, 0, np.maximum(relevance, on_the_day * _CLEARLY_RELEVANT))
     lean = max(query.lean, Lean.PERSONAL if by_the_named.any() else Lean.NONE)
     strongest = own.max() + _BENEFIT_OF_THE_DOUBT * lean
-    related = (neighbors.best(own, 2) >= _RELATED) & (strongest >= _RELEVANT)
+    enough = _RELEVANT_BY_WORDS if query.vector is None else _RELEVANT
+    related = (neighbors.best(own, 2) >= _RELATED) & (strongest >= enough)
     clear = elsewhere & (neighbors.best(relevance, 1) >= _CLEARLY_RELEVANT)
     most = len(rows) if strongest >= _CLEARLY_RELEVANT else _GUESSED_PASSAGES
     chosen = _best(score, related & wanted)[:most]

@@ -11,8 +11,8 @@ from memory.notes.quotes import trace
 from memory.summarizers.checks import BadSummary
 from memory.values import NoteDraft, TurnRecord
 
-MOST_NOTES = 5
-_KINDS = ["identifier", "value", "decision", "question", "answer"]
+MOST_NOTES = 4
+_KINDS = ["value", "identifier", "decision", "question", "answer"]
 _KIND = "|".join(_KINDS)
 
 
@@ -26,9 +26,10 @@ def _object(**properties: object) -> dict[str, Any]:
 
 
 _TEXT = {"type": "string"}
-# No turn number: models get it wrong, and the quote shows which turn is meant.
-_NOTE = _object(quote=_TEXT, topic=_TEXT, fact=_TEXT, kind={"type": "string", "enum": _KINDS})
-SCHEMA = _object(summary=_TEXT, notes={"type": "array", "items": _NOTE, "maxItems": MOST_NOTES})
+# Order matters: after its summary a model quotes that, and after a topic its fact is only a title.
+# There is no turn number, which models get wrong: the quote shows which turn is meant.
+_NOTE = _object(quote=_TEXT, fact=_TEXT, topic=_TEXT, kind={"type": "string", "enum": _KINDS})
+SCHEMA = _object(notes={"type": "array", "items": _NOTE, "maxItems": MOST_NOTES}, summary=_TEXT)
 
 _JSON = re.compile(r'[^{]{0,200}?(?=\{\s*"(?:summary|notes)")', re.IGNORECASE)
 _SUMMARY = r"(?:summary|resumen|resumo|résumé|zusammenfassung|riassunto|摘要|总结|要約)"

@@ -69,7 +69,7 @@ def test_preferences_are_saved_and_instructions_join_the_system_message(
     answer(conversation)
     system = provider.requests[0].messages[0]["content"]
     assert system.startswith(SYSTEM_MESSAGE)
-    assert system.endswith("Be brief.\nUse Welsh.")
+    assert "instructions:\nBe brief.\nUse Welsh.\n\nToday is" in system
 
 
 def test_instructions_past_the_limit_are_refused_and_stay_in_the_box(owner_client, provider):

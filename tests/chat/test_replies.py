@@ -40,7 +40,7 @@ def test_prompt_is_system_memory_and_the_new_message(conversation, provider, ans
 
     system, memory, new = provider.requests[1].messages
     assert system == {"role": "system", "content": SYSTEM_MESSAGE}
-    for expected in ("4417", "owner", str(conversation.id)):
+    for expected in ("4417", "account: owner", "Today is"):
         assert expected in memory["content"]
     assert new == {"role": "user", "content": "What is it?"}
 

@@ -1,6 +1,9 @@
+from zoneinfo import ZoneInfo
+
 import pytest
 from django.db import IntegrityError
 from django.urls import reverse
+from django.utils import timezone
 
 from chat.conversations.starting import start_conversation
 from chat.conversations.titles import title_from
@@ -112,3 +115,18 @@ def test_line_of_waiting_messages_has_a_limit(owner_client, conversation, monkey
     monkeypatch.setattr(exchanges, "MOST_WAITING", 2)
     statuses = [send(owner_client, conversation, "Hello").status_code for _ in range(3)]
     assert statuses == [302, 302, 429]
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_model_is_told_the_date_where_the_person_is(owner_client, answer, provider, zone):
+    owner_client.post(reverse("chat:start"), {"message": "Hello", "time_zone": zone})
+    conversation = Conversation.objects.get()
+    answer(conversation)
+    url = reverse("chat:send", args=[conversation.id])
+    owner_client.post(url, {"message": "Again", "time_zone": "../etc/passwd"})
+    answer(conversation)
+
+    today = f"Today is {timezone.localdate(timezone=ZoneInfo(zone)):%A %Y-%m-%d}."
+    first, second = (request.messages for request in provider.requests)
+    assert [today in message["content"] for message in first] == [True, False]
+    assert [today in message["content"] for message in second] == [False, True, False]

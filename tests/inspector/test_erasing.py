@@ -70,7 +70,9 @@ def test_prompt_that_left_the_turn_out_is_spared(conversation, ask, settings):
     assert kept_numbers(conversation) == [60]
 
 
-def test_turn_that_reached_a_prompt_only_through_a_summary_counts(conversation, ask, summarizer):
+def test_turn_that_reached_a_prompt_only_through_a_summary_counts(
+    conversation, ask, summarizer, strict
+):
     summarizer.answer = lambda sources: f"Mentions {SECRET}."
     append_turn(conversation.history, exchange(f"It is {SECRET}."))
     fill(conversation.history, 15)
@@ -89,12 +91,12 @@ def test_turn_that_reached_a_prompt_only_through_a_note_counts(
     note = NoteDraft("value", "gate", f"Gate: {SECRET}", f"It is {SECRET}.", 0)
     summarizer.answer = lambda sources: Summary("Some facts.", (note,))
     append_turn(conversation.history, exchange(note.quote))
-    fill(conversation.history, 15)
+    fill(conversation.history, 23)
     work()
     conversation.history.segments.update(summary="long " * 1_000)
     ask(conversation, "Hello")
     assert is_kept(note.text)
-    assert not is_kept("[Summary")
+    assert not is_kept("1-8")
     delete_turns(conversation.history, [number])
     assert not is_kept(SECRET)
 

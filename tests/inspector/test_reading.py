@@ -47,7 +47,7 @@ def test_turns_left_out_are_named(conversation, ask, inspect, provider, settings
     settings.LONGTHREAD_CONTEXT_TOKENS = 600
     fill(conversation.history, 60)
     page = inspect(conversation, ask(conversation, "Hello"))
-    oldest = int(re.search(r"\[Turn (\d+)", provider.requests[-1].messages[1]["content"])[1])
+    oldest = int(re.search(r'turn="(\d+)', provider.requests[-1].messages[1]["content"])[1])
     assert f"Left out: turns 1–{oldest - 1}<" in page
     assert f"Turns {oldest}–60" in page
 
@@ -55,14 +55,14 @@ def test_turns_left_out_are_named(conversation, ask, inspect, provider, settings
 def test_summaries_left_out_and_a_shortened_turn_are_named(
     conversation, ask, inspect, settings, summarizer
 ):
-    settings.LONGTHREAD_CONTEXT_TOKENS = 600
+    settings.LONGTHREAD_CONTEXT_TOKENS = 1000
     fill(conversation.history, 23)
     append_turn(conversation.history, exchange("word " * 2000))
     work()
-    conversation.history.segments.filter(index=0).update(summary="long " * 500)
+    conversation.history.segments.update(summary="long " * 500)
     page = inspect(conversation, ask(conversation, "Hello"))
     assert "Left out: what summarizes turns 1–8<" in page
-    assert "Left out: turns 17–23<" in page
+    assert "Shortened: what summarizes turns 9–16<" in page
     assert "Shortened: turn 24<" in page
 
 

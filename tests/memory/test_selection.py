@@ -52,6 +52,7 @@ class Material:
     noted: list = field(default_factory=list)
     found: list = field(default_factory=list)
     about_whole_chat: bool = False
+    has_subject: bool = True
 
     def under(self, segment):
         return []

@@ -9,12 +9,13 @@ from chat.panel import reading, urls
 from chat.replies.prompt import build_reply_prompt
 from memory.correcting import correct_segment
 from memory.forgetting import delete_turns
+from memory.log import append_turn
 from memory.models import Failure
 from memory.notes.editing import pin_text
 from memory.notes.models import Note
 from memory.recall import search
 from memory.scheduling import retry_now
-from tests.support.memory_fixtures import cells, fill, work
+from tests.support.memory_fixtures import cells, exchange, fill, work
 
 
 @pytest.fixture
@@ -85,7 +86,7 @@ def test_unchanged_memory_is_answered_cheaply(show, history, django_assert_max_n
     assert "Turns 1–4" in show(version=version).text
 
 
-def test_drawing_searches_nothing(show, compacted, conversation, monkeypatch):
+def test_drawing_searches_nothing(show, compacted, conversation, monkeypatch, strict):
     searches = []
     nominate = search.nominate
     monkeypatch.setattr(
@@ -97,7 +98,7 @@ def test_drawing_searches_nothing(show, compacted, conversation, monkeypatch):
     assert searches
 
 
-def test_segment_leads_down_to_its_children_and_turns(show, compacted, conversation):
+def test_segment_leads_down_to_its_children_and_turns(show, compacted, conversation, strict):
     top = show(level=2, index=0).text
     assert "In the next prompt." in top
     assert "Begins: Fact 56." in top
@@ -200,3 +201,20 @@ def test_paging_reaches_each_current_note_once(history, monkeypatch):
         pages.append(reading.read_notes(history, pages[-1].older))
     assert [one for page in pages for one in page.notes] == current[::-1]
     assert max(len(page.notes) for page in pages) == reading.NOTES_A_PAGE
+
+
+def test_wish_is_listed_and_can_be_removed(show, do, conversation, history):
+    append_turn(history, exchange("Never use <b>semicolons</b>."))
+    assert "Never use &lt;b&gt;semicolons" in show().text
+    assert "<past_wish" in next_prompt(conversation)
+    assert do("remove_note", history.notes.get().pk).status_code == 200
+    assert "<b>" not in show().text
+    assert "&lt;b&gt;" not in show().text
+    assert "<past_wish" not in next_prompt(conversation)
+
+
+def test_summary_says_when_it_is_not_needed_yet(show, compacted, settings):
+    settings.LONGTHREAD_CONTEXT_TOKENS = 16_000
+    assert "Written, but not needed yet" in show(level=1, index=0).text
+    settings.LONGTHREAD_KEEP_TOKENS = 0
+    assert "not needed yet" not in show(level=1, index=0).text

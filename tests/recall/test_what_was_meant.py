@@ -115,8 +115,10 @@ def test_days_are_counted_back_from_today(message, ago):
     assert [sunday.toordinal() - span.start for span in named_days(message, sunday)] == ago
 
 
-@pytest.mark.parametrize("message", ["List every bug that we fixed", "Summarize this chat"])
-def test_question_about_the_whole_chat_reaches_across_it(history, summarizer, message):
+@pytest.mark.parametrize(
+    ("message", "least"), [("List every bug that we fixed", 9), ("Summarize this chat", 7)]
+)
+def test_question_about_the_whole_chat_reaches_across_it(history, message, least):
     parts = ["login", "cart", "search", "export", "email", "upload", "billing", "cache", "map"]
     for part in parts:
         append_turn(history, exchange(f"We fixed the bug in the {part} page today."))
@@ -126,7 +128,7 @@ def test_question_about_the_whole_chat_reaches_across_it(history, summarizer, me
     assert (
         len([one for one in context.details if "We fixed" in one.text or "page" in one.text]) == 8
     )
-    assert sum("We fixed" in one.text for one in context.recalled) == 9
+    assert sum("We fixed" in one.text for one in context.recalled) >= least
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from memory.models import History, Scope, Segment
 from memory.notes.editing import edit_note, pin_message, pin_text, remove_note
 from memory.notes.models import Note
 from memory.notes.reading import notes_for
+from memory.notes.standing import wishes_for
 from memory.values import Message
 from tests.support.chat_fixtures import logged
 from tests.support.memory_fixtures import cells, exchange, fill, work
@@ -172,3 +173,15 @@ def test_writing_in_an_imported_chat_summarizes_that_one_alone(bring, summarizer
     fill(History.objects.get(title="used"), 1)
     work()
     assert [segment.history.title for segment in Segment.objects.all()] == ["used"]
+
+
+def test_wishes_arrive_as_the_person_left_them(conversation, owner, stranger, bring):
+    for wish in "Never use semicolons.", "Call me Ana.", "Always cite sources.":
+        append_turn(conversation.history, exchange(wish))
+    cite, name, _ = wishes_for(conversation.history)
+    remove_note(cite)
+    edit_note(name, "Call me Anna.")
+    for _ in range(2):
+        bring(exported(owner), stranger)
+        arrived = [wish.text for wish in wishes_for(history_of(stranger))]
+        assert arrived == ["Call me Anna.", "Never use semicolons."]

@@ -1,4 +1,4 @@
-"""A prompt could shorten only its newest turn, and now it can shorten any."""
+"""A prompt could shorten only its newest turn, and now it can shorten any turn or summary."""
 
 from django.db import migrations
 
@@ -9,6 +9,7 @@ def as_spans(apps, schema_editor):
         contents = prompts.values_list("contents", flat=True).get(pk=pk)
         number = contents.pop("shortened_turn", None)
         contents["shortened_turns"] = [] if number is None else [[number, number + 1]]
+        contents["shortened_summaries"] = []
         prompts.filter(pk=pk).update(contents=contents)
 
 
