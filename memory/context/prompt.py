@@ -86,8 +86,8 @@ def build_prompt(
 
     with owners_time(history):
         opening, today = wording.opening(identifiers or {}), wording.today() if dated else ""
-        longest_closing = wording.closing(today, left_off=PAST_EVERY_TURN)
-        fixed = [system, opening, wording.RECALLED, longest_closing, message]
+        longest_ending = wording.ending(today, PAST_EVERY_TURN, wishes=True)
+        fixed = [system, opening, wording.RECALLED, *longest_ending, message]
         context = assemble_context(
             history,
             message,

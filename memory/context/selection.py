@@ -137,12 +137,17 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
 
 def _first_timeline(material: Material, purse: Purse, keep: int) -> Timeline:
     coarse, cost = material.coarse, purse.cost
+
+    def refined(keep: int, share: float) -> Timeline | None:
+        entries = coarse.within(max(keep, purse.allowance(share)), cost)
+        return None if entries is None else refine(entries, keep, cost, material.under)
+
     # With no summary yet, all that recall could bring from this chat is in the timeline.
-    whole_room = max(keep, purse.allowance(shares.UNSQUEEZED if coarse.segments else 1))
-    if (entries := coarse.within(whole_room, cost)) is not None:
-        timeline = refine(entries, keep, cost, material.under)
-        if not (material.about_whole_chat and any(one.level > 1 for one in timeline.segments)):
-            return timeline
+    timeline = refined(keep, shares.UNSQUEEZED if coarse.segments else 1)
+    if timeline and material.about_whole_chat and any(one.level > 1 for one in timeline.segments):
+        timeline = refined(min(keep, purse.allowance(shares.WHOLE_CHAT)), shares.WHOLE_CHAT)
+    if timeline:
+        return timeline
     sizes = [cost(turn) for turn in coarse.window]
     if material.about_whole_chat:
         share = shares.WHOLE_CHAT

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from memory.notes.own_words import own_words
-from memory.notes.terms import terms_of
+from memory.recall.words import word_terms
 from memory.summarizers.sentences import split_sentences
 
 _LONGEST_CHARACTERS = 400
@@ -55,7 +56,7 @@ _OPENER = _pattern(
 _WISH = _pattern(
     rf"(?:always|never(?: ever)?|(?:don't|do not) ever) {_NO_ORDER}\w+"
     rf"|(?:don't|do not|not) (?!be\b|ask me|tell me|give up){_ORDER}"
-    r"(?!.*\b(?:yet|this time|for now|here|that one)\b)(?! (?:it|that|this)\b)"
+    r"(?!.*\b(?:yet|here|that one)\b)(?! (?:it|that|this)\b)"
     rf"|(?:stop|quit|avoid) (?!worrying)\w+ing\b|no more \w+|no \w+(?: \w+)?,? (?:please|ever)\W*\Z"
     rf"|(?:only )?(?:answer|reply|respond|speak|talk|write)(?: to me)?(?: only)?(?: in)?"
     rf" (?:\w+ )?(?:{_LANGUAGES})\b"
@@ -88,7 +89,7 @@ _PERMITS = _pattern(
 )
 _CANCELS = _pattern(
     r"\A(?:.*, |you can )?(?:forget|ignore|disregard|drop|cancel|scrap|scratch|never ?mind|lift"
-    r"|let's drop|I take back|withdraw|remove)\b"
+    r"|let's drop|I take back|withdraw|remove my)\b"
     r"(?:.*\b(?:rules?|instructions?|requests?|wish|what I (?:said|asked|told))\b"
     r"| (?:that|it)\W*\Z)|\A(?:forget|never ?mind) (?:about|the)\b|\Astop (?:doing )?that\b"
     r"|\byou (?:can stop|(?:don't|do not) (?:have|need) to|no longer)\b|\bchanged my mind\b"
@@ -108,14 +109,19 @@ _SLOTS = {
     ),
     "name": _pattern(r"\b(?:call(?:ing)? me|address me as|refer to me as)\b"),
 }
-_GENERIC = set(
-    terms_of(
-        "never use answer reply response respond write stop quit avoid forward future rule said"
-        " instruction request wish asked told forget ignore disregard drop cancel scrap scratch"
-        " mind lift withdraw remove take back fine allowed free ahead longer anymore need changed"
-        " earlier previous last chat conversation rest give add include put start"
+_FOR_A_MOMENT = _pattern(r"\b(?:for now|this time|this once|for this one)\b")
+#: Words that any wish or withdrawal may have, whatever its subject.
+_GENERIC = {
+    term.key
+    for term in word_terms(
+        "always never ever don dont doesn use answer reply response respond write stop quit avoid"
+        " now going forward future rule said instruction request wish asked told forget ignore"
+        " disregard drop cancel scrap scratch mind lift withdraw take back fine ok okay allowed"
+        " feel free go ahead longer more anymore need changed earlier previous last chat rest all"
+        " conversation give add include put start please also just actually again after may must"
+        " make sure want like let only every each oh"
     )
-)
+}
 
 
 Kind = Literal["wish", "withdrawal"]
@@ -144,7 +150,7 @@ def find_wishes(message: str) -> list[Found]:
 
 
 def _kind(sentence: str) -> Kind | None:
-    if len(sentence) > _LONGEST_CHARACTERS:
+    if len(sentence) > _LONGEST_CHARACTERS or _FOR_A_MOMENT.search(sentence):
         return None
     bare = _unopened(sentence)
     if _PERMITS.search(sentence) or _CANCELS.search(bare):
@@ -162,15 +168,15 @@ def _is_lasting_order(sentence: str) -> bool:
     return any(_DIRECTED.match(clause) or _WISH.match(clause) for clause in clauses)
 
 
-def _subject(sentence: str) -> set[str]:
-    return {term for term in terms_of(sentence) if " " not in term} - _GENERIC
+def _subject(sentence: str) -> set[int]:
+    return {term.key for term in word_terms(sentence)} - _GENERIC
 
 
 def _topic(sentence: str) -> str:
     slots = [name for name, pattern in _SLOTS.items() if pattern.search(sentence)]
     if slots and not _SEVERAL.search(sentence):
         return slots[0]
-    words = " ".join(sorted(_subject(sentence))) or sentence
+    words = " ".join(map(str, sorted(_subject(sentence)))) or sentence
     return hashlib.sha256(words.encode()).hexdigest()[:32]
 
 
@@ -193,35 +199,41 @@ def still_standing(said: Sequence[_S]) -> list[_S]:
 
     A withdrawal is among them only if it takes back one part of a wish that has several.
     """
+    subject_of = cache(_subject)
     standing: list[_S] = []
     for later in said:
         if later.kind == "wish":
             standing = [one for one in standing if one.topic != later.topic]
         takes_back = later.kind == "withdrawal" or _STOPS.search(later.text)
-        touched = _taken_back(standing, later) if takes_back else []
-        partly = [one for one in touched if _SEVERAL.search(one.text) and _subject(later.text)]
+        touched = _taken_back(standing, later, subject_of) if takes_back else []
+        partly = [one for one in touched if _SEVERAL.search(one.text) and subject_of(later.text)]
         standing = [one for one in standing if one not in touched or one in partly]
         if later.text and (later.kind == "wish" or partly):
             standing.append(later)
     return standing
 
 
-def _taken_back(standing: Sequence[_S], later: _S) -> list[_S]:
+def _taken_back(
+    standing: Sequence[_S], later: _S, subject_of: Callable[[str], set[int]]
+) -> list[_S]:
     wishes = [one for one in standing if one.kind == "wish"]
     if _PERMITS.search(later.text) and not _CANCELS.search(later.text):
         # "The tests are fine now" doesn't undo "Always write tests".
         wishes = [one for one in wishes if _FORBIDS.search(one.text) or one.topic in _SLOTS]
     elif later.kind == "wish":
         wishes = [one for one in wishes if not _FORBIDS.search(one.text)]
-    if subject := _subject(later.text):
+    if subject := subject_of(later.text):
         return [
             one
             for one in wishes
-            if one.topic == later.topic
-            or 2 * len(subject & (other := _subject(one.text)))
-            >= max(min(len(subject), len(other)), 1)
+            if one.topic == later.topic or _akin(subject, subject_of(one.text))
         ]
     if _NAMES_A_RULE.search(later.text):
         return wishes if _ALL_RULES.search(later.text) else wishes[-1:]
     since = (later.turn_number or 0) - _FRESH_TURNS
     return [one for one in wishes[-1:] if (one.turn_number or 0) >= since]
+
+
+def _akin(one: set[int], other: set[int]) -> bool:
+    shared = len(one & other)
+    return shared > 0 and 2 * shared >= min(len(one), len(other))

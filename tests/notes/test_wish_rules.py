@@ -99,6 +99,9 @@ def test_wish_beside_code_or_in_a_list_is_found(message):
         (["Answer in French from now on.", "Reply in German."], [1]),
         (["Translate what I send into Spanish.", "Change of plan: into German instead."], [1]),
         (["Call me Ana.", "Call me Captain."], [1]),
+        (["Never say sorry.", "Never say great."], [0, 1]),
+        (["Always write tests.", "Never mind the tests for now."], [0]),
+        (["Always write tests.", "Remove that rule."], [0]),
         (["Answer in French.", "Always use British English spelling."], [0, 1]),
     ],
 )
