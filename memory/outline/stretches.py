@@ -48,12 +48,11 @@ class Stretch:
     def form(self) -> str:
         if self.cell:
             marks = ", corrected" * self.corrected + ", to be written again" * self.stale
-            summary = f"level {self.cell.level} summary{marks}"
             if not self.opened:
-                return summary
+                return f"level {self.cell.level} summary{marks}"
             whole = all(level == 0 for level, _ in self.opened)
             instead = "word for word" if whole else "in finer pieces"
-            return f"{instead}; the {summary} is written, but not needed yet"
+            return f"{instead}; summary written, but not needed yet{marks}"
         return {
             "waiting": "word for word, waiting for a summary",
             "window": "word for word, in the window",

@@ -18,7 +18,11 @@ PHONE = {"viewport": {"width": 375, "height": 740}, "color_scheme": "dark"}
 @pytest.fixture(scope="module")
 def worked_site(tmp_path_factory):
     """A site with a worker process beside it."""
-    settings = {"LONGTHREAD_SUMMARIZER": "extractive", "LONGTHREAD_EMBEDDING_MODEL": "none"}
+    settings = {
+        "LONGTHREAD_SUMMARIZER": "extractive",
+        "LONGTHREAD_EMBEDDING_MODEL": "none",
+        "LONGTHREAD_KEEP_TOKENS": "0",
+    }
     with (
         FakeProvider() as provider,
         Installation(

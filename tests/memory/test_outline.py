@@ -144,7 +144,7 @@ def test_summary_that_is_not_needed_yet_is_shown_so(client, admin_user, history,
     context = build_prompt(history, system="", message="", budget_tokens=4000).context
     high, low = read_outline(history, context).stretches[:2]
     assert [level for level, _ in high.opened] == [1, 0]
-    assert low.form == "word for word; the level 1 summary is written, but not needed yet"
+    assert low.form == "word for word; summary written, but not needed yet"
 
     client.force_login(admin_user)
     segment = history.segments.get(level=2)
