@@ -197,7 +197,7 @@ def _prior(shortlist: Shortlist) -> Floats:
     # Each message has the same claim, which its pieces share.
     prior = np.log(characters / rows["message_characters"])
     # Below a sentence, being shorter saves nothing: the label costs as much.
-    prior += _LENGTH * np.log(np.maximum(characters, 50))
+    prior += _LENGTH * np.log(np.maximum(characters, 120))
     # The more the assistant outwrites the user, the more of the facts are in the user's words.
     from_user = rows["from_user"]
     if from_user.any() and not from_user.all():
