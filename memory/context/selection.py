@@ -48,7 +48,7 @@ class Context:
     shortened: bool = False
     #: The segments that `share_out` had no room for.
     cut_segments: list[SegmentRecord] = field(default_factory=list)
-    #: The person's wishes, and those of their corrections that aren't among the segments.
+    #: The person's wishes, and their corrections unless a segment says them well enough.
     standing: list[NoteRecord] = field(default_factory=list)
     #: Summaries from under the segments, for a question about the whole chat.
     details: list[SegmentRecord] = field(default_factory=list)
@@ -97,7 +97,7 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
     """
     purse = Purse(room, cost)
     pins = purse.take_any(material.pins, purse.allowance(shares.PINS))
-    standing = purse.take_any(material.wishes, purse.allowance(shares.WISHES))
+    standing = purse.take_any(material.wishes, purse.allowance(shares.WISHES))[::-1]
     standing += _take_corrections(purse, material.corrections)
 
     timeline = _first_timeline(material, purse, min(keep, purse.left))
@@ -119,6 +119,11 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
     whole_segments = [
         one for one in timeline.segments if first_number(one) not in timeline.shortened
     ]
+    # A correction is said again if the words that it corrects would otherwise come after it.
+    brought_back = {one.turn_number for one in recalled if one.source is None}
+    unchallenged = [
+        one for one in whole_segments if not any(at in cell_of(one).numbers for at in brought_back)
+    ]
     return Context(
         segments=timeline.segments,
         turns=timeline.turns,
@@ -128,7 +133,7 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
         recalled=[one for one in recalled if one.text not in given.get(one.offset, "")],
         shortened=bool(shortened_turns) and shortened_turns[-1] == timeline.turns[-1].number,
         cut_segments=timeline.cut_segments,
-        standing=_in_order(one for one in standing if not _is_among(one, whole_segments)),
+        standing=_in_order(one for one in standing if not _is_among(one, unchallenged)),
         details=sorted((one for one in details if one not in timeline.entries), key=first_number),
         shortened_turns=shortened_turns,
         shortened_segments=[one for one in timeline.segments if one not in whole_segments],
