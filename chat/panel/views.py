@@ -88,7 +88,7 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
 
 
 def _wishes_left_out(wishes: list[Note], context: Context) -> int:
-    in_place = {turn.number for turn in context.turns}.difference(context.shortened_turns)
+    in_place = context.whole_turns
     return sum(
         wish.record() not in context.standing and wish.turn_number not in in_place
         for wish in wishes

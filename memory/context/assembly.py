@@ -79,6 +79,7 @@ class _Stored:
         self.has_subject = not self.about_whole_chat or has_subject(question)
         self._stop = PAST_EVERY_TURN if before_number is None else before_number
         self.coarse = _read_coarse(history, before_number)
+        self._next_number = self.coarse.window[-1].number + 1 if self.coarse.window else 0
         self.under = Beneath(history)
         self.pins: Sequence[NoteRecord] = [
             pin
@@ -93,7 +94,7 @@ class _Stored:
     def notes(self, timeline: Timeline) -> list[NoteRecord]:
         """Return those of the turns before the timeline's last unbroken run of whole turns."""
         whole = timeline.whole_turns
-        before = self.coarse.window[-1].number + 1 if self.coarse.window else 0
+        before = self._next_number
         for entry in reversed(timeline.entries):
             if not (isinstance(entry, TurnRecord) and entry.number in whole):
                 break
@@ -135,7 +136,7 @@ class _Stored:
             self._history,
             self._question,
             previous=window[-1] if window else None,
-            before_number=window[-1].number + 1 if window else 0,
+            before_number=self._next_number,
             room=room,
             cost=self._cost,
             given=timeline.turns,

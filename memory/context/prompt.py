@@ -138,7 +138,7 @@ def _tokens_by_part(context: Context, cost: Cost) -> dict[str, int]:
 
 def _without_wishes_of(real: list[TurnRecord], context: Context) -> Context:
     """A wish that the model reads in its own place, as in a plain chat, isn't said again."""
-    whole = {turn.number for turn in real}.difference(context.shortened_turns)
+    whole = {turn.number for turn in real} & context.whole_turns
     said_again = (one for one in context.standing if one.kind == "wish")
     in_place = [wish for wish in said_again if wish.turn_number in whole]
     return replace(context, standing=[one for one in context.standing if one not in in_place])

@@ -62,6 +62,10 @@ class Context:
         return sorted(entries, key=first_number)
 
     @property
+    def whole_turns(self) -> set[int]:
+        return {turn.number for turn in self.turns}.difference(self.shortened_turns)
+
+    @property
     def for_the_message(self) -> list[Piece]:
         return [*self.details, *self.notes, *self.recalled]
 

@@ -119,11 +119,12 @@ class _Search:
 
         asking = asking_part(question)
         messages = named.numbered(asking, reader, before_number)
-        days = [] if has_subject(asking) else named_days(asking, timezone.localdate())
+        about_something = has_subject(asking)
+        days = [] if about_something else named_days(asking, timezone.localdate())
         if days:
             messages += named.of_days(days, reader, shelf, absent | others)
         named.pack_named(pack, messages)
-        if (messages or days) and not has_subject(asking):
+        if (messages or days) and not about_something:
             return
 
         hits = self.ranked(question, previous, absent, others, _EVERY_ROLE)
