@@ -13,7 +13,6 @@ from memory.context.pieces import Cost, Piece
 from memory.context.selection import Context
 from memory.days import owners_time
 from memory.models import History
-from memory.reading import PAST_EVERY_TURN
 from memory.tokens import count_tokens
 from memory.values import PromptMessage, TurnRecord
 
@@ -86,8 +85,7 @@ def build_prompt(
 
     with owners_time(history):
         opening, today = wording.opening(identifiers or {}), wording.today() if dated else ""
-        longest_ending = wording.ending(today, PAST_EVERY_TURN, wishes=True)
-        fixed = [system, opening, wording.RECALLED, *longest_ending, message]
+        fixed = [system, opening, *wording.longest_labels(today), message]
         context = assemble_context(
             history,
             message,

@@ -71,7 +71,7 @@ def test_correction_of_a_summary_outlives_the_summary_above_and_overrules_its_no
     correct_segment(history.segments.get(level=1, index=0), "We met. Our door code is 9921.")
     assert memory_of(history).count("9921") == 1
     asked = memory_of(history, "What is the door code?")
-    assert asked.rindex("9921") > asked.rindex("4417")
+    assert asked.rindex("9921") > asked.rindex("the above is wrong") > asked.rindex("4417")
     work()
     memory = memory_of(history)
     assert '<past_summary turns="1-64"' in memory
