@@ -1,121 +1,135 @@
-"""A hundred people who press Enter at the same moment."""
+"""A hundred people who each send a message at some moment, beside a thousand idle tabs."""
 
-import json
+import asyncio
+import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from functools import partial
-from http.client import HTTPConnection
-from statistics import median
-from threading import Barrier
-from typing import TypeVar
-from urllib.parse import urlsplit
+from contextlib import ExitStack, contextmanager
+from itertools import cycle
+from statistics import quantiles
+
+from django.conf import settings
+from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.speed.author import Author
-from benchmarks.speed.figures import Figure, ratio
+from benchmarks.speed.figures import Figure, duration
 from benchmarks.speed.histories import catch_up, copied_chat, new_person
 from benchmarks.speed.provider import Provider, reply_to
 from benchmarks.speed.site import Person, Site, serving, wait_until, worker_is_idle
-from benchmarks.speed.tabs import Tab, Timing, start_chat
+from benchmarks.speed.tabs import Tab, Timing
+from chat.conversations.starting import open_conversation
 from chat.models import Conversation, Reply
 
 _PEOPLE = 100
+_PEOPLE_ALONE = 20
+_IDLE_PEOPLE, _IDLE_TABS_EACH = 100, 10
 _TOKENS = 500
 _TOKENS_PER_SECOND = 50
-_ROUNDS = 2
-
-_Result = TypeVar("_Result")
+#: The first is the target's. The others follow until the target stops holding.
+_MESSAGES_A_MINUTE = (100, 150, 200, 300, 400, 600)
+_MOST_SLOWER = 3
+_LONGEST_PAUSE_SECONDS = 1
 
 
 def crowd(provider: Provider) -> Iterator[Figure]:
-    old_chats = [copied_chat(new_person(), 100) for _ in range(_PEOPLE)]
+    chats = [copied_chat(new_person(), 100) for _ in range(_PEOPLE_ALONE + _PEOPLE)]
     catch_up()
-    with serving() as site:
-        begun: list[list[Conversation]] = []
+    with ExitStack() as stack:
+        sites = [stack.enter_context(serving())]
+        if settings.REDIS_URL:
+            sites.append(stack.enter_context(serving("--no-worker")))
+        tabs = [_open(stack, site, chat) for site, chat in zip(cycle(sites), chats)]
+        provider.pace(tokens=10, per_second=_TOKENS_PER_SECOND, summary_seconds=1)
+        # Each process loads its models for its first message.
+        for tab in tabs[: len(sites)]:
+            tab.ask(Author("warming").message())
+        alone = _slow_wait([_ask_alone(tab, at) for at, tab in enumerate(tabs[:_PEOPLE_ALONE])])
 
-        def in_new_chats(messages: list[str]) -> list[Timing]:
-            timings, chats = _start_chats(site, messages)
-            begun.append(chats)
-            return timings
-
-        provider.pace(tokens=_TOKENS)
-        _go_on(site, [copied_chat(new_person(), 100)], [Author("warming").message()])
+        stack.enter_context(_idle_tabs(sites))
         provider.pace(tokens=_TOKENS, per_second=_TOKENS_PER_SECOND, summary_seconds=1)
-        yield from _compare(provider, "new chats", in_new_chats)
-        yield from _compare(provider, "short chats", lambda said: _go_on(site, begun.pop(), said))
-        yield from _compare(provider, "chats of 100 turns", partial(_go_on, site, old_chats))
+        for rate in _MESSAGES_A_MINUTE:
+            timings = _ask_at_random(tabs[_PEOPLE_ALONE:], chats[_PEOPLE_ALONE:], rate)
+            wait, pause = _slow_wait(timings), max(one.longest_pause for one in timings)
+            is_target = rate == _MESSAGES_A_MINUTE[0]
+            yield Figure(
+                f"{rate} messages a minute: the 95th percentile to the first token, against alone",
+                f"{duration(wait)} against {duration(alone)}",
+                wait / alone,
+                at_most=_MOST_SLOWER if is_target else None,
+            )
+            most = _LONGEST_PAUSE_SECONDS * 1000 if is_target else None
+            yield Figure("The same: a running reply’s longest pause", "", pause * 1000, "ms", most)
+            if wait > _MOST_SLOWER * alone or pause >= _LONGEST_PAUSE_SECONDS:
+                return
 
 
-def _compare(
-    provider: Provider, kind: str, through_site: Callable[[list[str]], list[Timing]]
-) -> Iterator[Figure]:
-    alone, slowest, middle, stored, first_tokens = [], [], [], [], []
-    for number in range(_ROUNDS):
-        messages = [Author(f"{kind} {number} {one}").message() for one in range(_PEOPLE)]
-        alone.append(max(_together([partial(_ask_provider, provider, one) for one in messages])))
-        timings = through_site(messages)
-        began = min(timing.sent_at for timing in timings)
-        stored.append(max(timing.whole_at for timing in timings) - began)
-        slowest.append(max(timing.last_token_at for timing in timings) - began)
-        middle.append(median(timing.last_token_at for timing in timings) - began)
-        first_tokens.append(median(timing.first_shown_at for timing in timings) - began)
-    measure = f"100 people at once in {kind}, against the provider alone: the last token of all"
-    yield ratio(measure, alone, slowest, 1.25)
-    yield ratio("The same: the median person’s last token", alone, middle, None)
-    yield ratio("The same: every reply stored, and fetched by its tab", alone, stored, None)
-    yield Figure(
-        "The same: the median first token on the page", "", median(first_tokens) * 1000, "ms"
-    )
+def _open(stack: ExitStack, site: Site, chat: Conversation) -> Tab:
+    person, path = Person(site, chat.owner), chat.get_absolute_url()
+    return Tab(person, path, stack.enter_context(person.listen(path)))
 
 
-def _start_chats(site: Site, messages: list[str]) -> tuple[list[Timing], list[Conversation]]:
-    users = [new_person() for _ in messages]
-    pairs = zip(users, messages, strict=True)
-    timings = _together([partial(start_chat, Person(site, user), said) for user, said in pairs])
-    chats = [user.conversations.get() for user in users]
-    _require_whole(chats, messages)
-    return timings, chats
+def _ask_alone(tab: Tab, seed: int) -> Timing:
+    wait_until(worker_is_idle)
+    return tab.ask(Author(f"alone {seed}").message())
 
 
-def _go_on(site: Site, chats: list[Conversation], messages: list[str]) -> list[Timing]:
-    with ExitStack() as sockets:
-        asking = []
-        for chat, message in zip(chats, messages, strict=True):
-            person, path = Person(site, chat.owner), chat.get_absolute_url()
-            tab = Tab(person, path, sockets.enter_context(person.listen(path)))
-            asking.append(partial(tab.ask, message))
-        wait_until(worker_is_idle)
-        timings = _together(asking)
-    _require_whole(chats, messages)
-    return timings
+def _slow_wait(timings: Sequence[Timing]) -> float:
+    waits = [timing.first_token_at - timing.sent_at for timing in timings]
+    return quantiles(waits, n=20, method="inclusive")[-1]
 
 
-def _require_whole(chats: list[Conversation], messages: list[str]) -> None:
+def _ask_at_random(tabs: list[Tab], chats: list[Conversation], rate: int) -> list[Timing]:
+    chance = random.Random(rate)
+    delays = [chance.uniform(0, 60 * len(tabs) / rate) for _ in tabs]
+    messages = [Author(f"crowd {rate} {at}").message() for at in range(len(tabs))]
+
+    def ask(tab: Tab, delay: float, message: str) -> Timing:
+        time.sleep(delay)
+        return tab.ask(message)
+
+    wait_until(worker_is_idle)
+    with ThreadPoolExecutor(len(tabs)) as threads:
+        timings = list(threads.map(ask, tabs, delays, messages))
     for chat, message in zip(chats, messages, strict=True):
         turn = chat.history.turns.latest("number")
         logged = [one.content for one in turn.record().messages]
         whole = logged == [message, "".join(reply_to(message, _TOKENS))]
         if not whole or turn.reply.ending != Reply.Ending.FINISHED:
             raise RuntimeError("A reply was not stored whole.")
-    wait_until(worker_is_idle)
+    return timings
 
 
-def _together(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
-    barrier = Barrier(len(jobs))
+@contextmanager
+def _idle_tabs(sites: list[Site]) -> Iterator[None]:
+    """Hold sockets on other people's chats, and fail if the site closed any of them."""
+    addresses = []
+    for site, _ in zip(cycle(sites), range(_IDLE_PEOPLE)):
+        user = new_person()
+        person = Person(site, user)
+        chats = [open_conversation(user, "Idle") for _ in range(_IDLE_TABS_EACH)]
+        addresses += [person.socket(chat.get_absolute_url()) for chat in chats]
+    loop = asyncio.new_event_loop()
 
-    def run(job: Callable[[], _Result]) -> _Result:
-        barrier.wait()
-        return job()
+    async def open_all() -> list[asyncio.Task[None]]:
+        return [asyncio.create_task(_listen(await connect(**address))) for address in addresses]
 
-    with ThreadPoolExecutor(len(jobs)) as threads:
-        return list(threads.map(run, jobs))
+    listening = loop.run_until_complete(open_all())
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(loop.run_forever)
+        try:
+            yield
+            if any(task.done() for task in listening):
+                raise RuntimeError("An idle tab lost its socket.")
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+    for task in listening:
+        task.cancel()
+    loop.run_until_complete(asyncio.wait(listening))
+    loop.close()
 
 
-def _ask_provider(provider: Provider, message: str) -> float:
-    body = {"stream": True, "messages": [{"role": "user", "content": message}]}
-    began = time.monotonic()
-    with closing(HTTPConnection(urlsplit(provider.url).netloc)) as connection:
-        connection.request("POST", "/v1/chat/completions", json.dumps(body))
-        connection.getresponse().read()
-    return time.monotonic() - began
+async def _listen(socket: ClientConnection) -> None:
+    async with socket:
+        async for _ in socket:
+            pass

@@ -9,13 +9,11 @@ from typing import Any
 from benchmarks.speed.author import Author
 from tests.support.fake_provider import Answer, FakeProvider
 
-LAST_WORD = "Farewell"
 _SUMMARY = "The user described how their plans stand, and was told what to check first and why."
 
 
 def reply_to(message: str, tokens: int) -> list[str]:
-    # On a line of its own, since Markdown shows nothing that follows an opening fence.
-    return [*Author(message).reply(tokens - 1), f"\n{LAST_WORD}"]
+    return Author(message).reply(tokens)
 
 
 class Provider:

@@ -11,13 +11,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.client import HTTPConnection
+from typing import Any
 from urllib.parse import urlencode
 
 import psutil
 from django.contrib.auth.models import User
 from django.test import Client
 from websockets.sync.client import ClientConnection, connect
-from websockets.typing import Origin
 
 from memory.models import History, Turn
 
@@ -32,9 +32,9 @@ class Site:
 
 
 @contextmanager
-def serving(**settings: str) -> Iterator[Site]:
+def serving(*options: str, **settings: str) -> Iterator[Site]:
     """Run the site and its worker."""
-    command = [sys.executable, "-m", "chat", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "chat", "serve", "--port", "0", *options]
     environment = os.environ | settings
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
         try:
@@ -81,13 +81,19 @@ class Person:
         return self._request("POST", path, urlencode(fields), headers)
 
     def listen(self, chat: str) -> ClientConnection:
-        return connect(
-            f"ws://{self._host}{chat}socket/",
-            origin=Origin(f"http://{self._host}"),
-            additional_headers=self._cookie,
-            proxy=None,
-            max_queue=None,
-        )
+        return connect(**self.socket(chat))
+
+    def socket(self, chat: str) -> dict[str, Any]:
+        """Return what a WebSocket client needs in order to listen to the chat."""
+        return {
+            "uri": f"ws://{self._host}{chat}socket/",
+            "origin": f"http://{self._host}",
+            "additional_headers": self._cookie,
+            "proxy": None,
+            "max_queue": None,
+            # As in a browser, which only answers the server's.
+            "ping_interval": None,
+        }
 
     def _request(self, method: str, path: str, body: str | None, headers: dict[str, str]) -> str:
         with closing(HTTPConnection(self._host, timeout=PATIENCE_SECONDS)) as connection:
