@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import F
 
 from memory.models import History, Scope
-from memory.queries import Composed
 
 
 @contextmanager
@@ -27,19 +26,9 @@ def changing(history: History) -> Iterator[None]:
     """
     with changing_scope(history.scope_id):
         _raise_version(History, history.pk)
-        if (stored := _history.first(history.pk)) is None:
-            raise History.DoesNotExist
-        vars(history).update(vars(stored))
+        history.refresh_from_db()
         yield
 
 
-@Composed
-def _history(pk: int) -> QuerySet[History]:
-    return History.objects.filter(pk=pk)
-
-
 def _raise_version(model: type[Scope | History], pk: int) -> None:
-    # Plain SQL, because every write waits while the ORM would compose it under the lock.
-    with connection.cursor() as cursor:
-        table = model._meta.db_table
-        cursor.execute(f"UPDATE {table} SET version = version + 1 WHERE id = %s", [pk])
+    model.objects.filter(pk=pk).update(version=F("version") + 1)

@@ -4,25 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.locking import changing
 from memory.models import History, Scope, Turn
 from memory.notes.standing import note_wishes
-from memory.queries import Composed
 from memory.scheduling import mark_due
 from memory.text import clean_text
 from memory.values import Message
 
 
 def scope_of(user: User) -> Scope:
-    return _scope.first(user.pk) or Scope.objects.get_or_create(user=user)[0]
-
-
-@Composed
-def _scope(user_id: int) -> QuerySet[Scope]:
-    return Scope.objects.filter(user=user_id)
+    return Scope.objects.get_or_create(user=user)[0]
 
 
 def set_time_zone(user: User, name: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -10,7 +11,6 @@ from django.db.models import QuerySet
 from memory.grid import FAN_OUT, Cell, cell_of, tile
 from memory.models import History, Segment, Turn
 from memory.models.segments import in_cells
-from memory.queries import Composed
 from memory.values import SegmentRecord, Sources, TurnRecord
 
 _FIRST_PAGE_TURNS = 64
@@ -32,22 +32,18 @@ class Tiling:
 def window_start(history: History, before_number: int | None = None) -> int:
     """Return the number of the window's oldest turn, or 0 while the window isn't full."""
     keep = settings.LONGTHREAD_KEEP_TURNS
-    return _oldest_kept.first(history.pk, _stop(before_number), keep=keep) or 0
+    turns = _newest_first(history.pk, range(_stop(before_number)))
+    return next(iter(turns.values_list("number", flat=True)[keep - 1 : keep]), 0)
 
 
 def read_tiling(history: History, before_number: int | None = None) -> Tiling:
     """Read only the segments that a context would use: a query a level, in a whole tree."""
-
-    def find(level: int, indexes: range) -> list[SegmentRecord]:
-        found = _segments(history.pk, level, indexes.start, indexes.stop)
-        return [segment.record() for segment in found]
-
     start = window_start(history, before_number)
-    return Tiling(start, *tile(start, find), before_number)
+    return Tiling(start, *tile(start, partial(_segments, history.pk)), before_number)
 
 
 def read_window(history: History, tiling: Tiling) -> list[TurnRecord]:
-    turns = _newest_turns(history.pk, tiling.window_start, _stop(tiling.before_number))
+    turns = _newest_first(history.pk, range(tiling.window_start, _stop(tiling.before_number)))
     return [turn.record() for turn in reversed(turns)]
 
 
@@ -56,7 +52,7 @@ def read_uncovered(history: History, tiling: Tiling) -> Iterator[TurnRecord]:
     for gap in reversed(tiling.gaps):
         page_turns = _FIRST_PAGE_TURNS
         while gap:
-            page = _newest_turns(history.pk, gap.start, gap.stop, most=page_turns)
+            page = list(_newest_first(history.pk, gap)[:page_turns])
             yield from (turn.record() for turn in page)
             if len(page) < page_turns:
                 break
@@ -92,32 +88,20 @@ class Beneath:
         return under if sum(child.covered for child in under) == segment.covered else []
 
     def _read_page(self, parent: Cell) -> Sources:
-        first, stop = parent.position * FAN_OUT**2, (parent.position + 1) * FAN_OUT**2
+        places = range(parent.position * FAN_OUT**2, (parent.position + 1) * FAN_OUT**2)
         if parent.level == 2:
-            return [turn.record() for turn in _newest_turns(self._history_id, first, stop)[::-1]]
-        found = _segments(self._history_id, parent.level - 2, first, stop)
-        return [segment.record() for segment in found]
+            return [turn.record() for turn in reversed(_newest_first(self._history_id, places))]
+        return _segments(self._history_id, parent.level - 2, places)
 
 
 def _stop(before_number: int | None) -> int:
     return PAST_EVERY_TURN if before_number is None else before_number
 
 
-@Composed
-def _oldest_kept(history_id: int, stop: int, *, keep: int) -> QuerySet[Turn, int]:
-    newest_first = Turn.objects.filter(history=history_id, number__lt=stop).order_by("-number")
-    return newest_first.values_list("number", flat=True)[keep - 1 : keep]
+def _newest_first(history_id: int, numbers: range) -> QuerySet[Turn]:
+    return Turn.objects.filter(history=history_id).among(numbers).order_by("-number")
 
 
-@Composed
-def _newest_turns(
-    history_id: int, start: int, stop: int, *, most: int | None = None
-) -> QuerySet[Turn]:
-    turns = Turn.objects.filter(history=history_id, number__gte=start, number__lt=stop)
-    return turns.order_by("-number")[:most]
-
-
-@Composed
-def _segments(history_id: int, level: int, start: int, stop: int) -> QuerySet[Segment]:
-    row = Segment.objects.filter(history=history_id, level=level)
-    return row.filter(index__gte=start, index__lt=stop).order_by("index")
+def _segments(history_id: int, level: int, indexes: range) -> list[SegmentRecord]:
+    row = Segment.objects.filter(history=history_id, level=level).order_by("index")
+    return [one.record() for one in row.filter(index__gte=indexes.start, index__lt=indexes.stop)]

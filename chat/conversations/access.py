@@ -7,14 +7,12 @@ from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
 from chat.models import Conversation
 from memory.models import History
-from memory.queries import Composed
 
 View = Callable[..., HttpResponse]
 
@@ -54,9 +52,5 @@ def own_conversation(view: View) -> View:
 
 
 def find_owned(conversation_id: UUID, owner: User) -> Conversation | None:
-    return _owned.first(conversation_id, owner.pk)
-
-
-@Composed
-def _owned(conversation_id: UUID, owner_id: int) -> QuerySet[Conversation]:
-    return Conversation.objects.select_related("history").filter(id=conversation_id, owner=owner_id)
+    chats = Conversation.objects.select_related("history")
+    return chats.filter(id=conversation_id, owner=owner).first()

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from chat.models import Conversation, Exchange
-from chat.replies.exchanges import read_line
 from memory.models import History, Turn
-from memory.queries import Composed
 from memory.reading import PAST_EVERY_TURN, window_start
 
 PAGE_TURNS = 20
@@ -37,7 +35,7 @@ def turns_before(conversation: Conversation, number: int) -> TurnPage:
 
 def turns_after(conversation: Conversation, number: int) -> TurnPage:
     exchanges = _read_exchanges(conversation)
-    turns = _oldest_from(conversation.history_id, number + 1, most=PAGE_TURNS)
+    turns = _read_from(conversation, number + 1, PAGE_TURNS)
     return _page(conversation, turns, exchanges)
 
 
@@ -46,42 +44,31 @@ def turns_around(conversation: Conversation, number: int) -> TurnPage:
     exchanges = _read_exchanges(conversation)
     half = PAGE_TURNS // 2
     before = _read_before(conversation, number, half)
-    after = _oldest_from(conversation.history_id, number, most=half)
+    after = _read_from(conversation, number, half)
     return _page(conversation, before + after, exchanges)
 
 
 def rows_among(conversation: Conversation, numbers: range) -> dict[int, int]:
     """Return the row of each turn that is left among `numbers`. A replaced turn has a new row."""
-    return dict(_rows(conversation.history_id, numbers.start, numbers.stop))
+    newest_first = conversation.history.turns.among(numbers).order_by("-number")
+    return dict(newest_first.values_list("number", "pk")[:_MOST_ROWS])
 
 
 def _read_exchanges(conversation: Conversation) -> list[Exchange]:
     # Read before the turns: one that is logged in between is then seen twice, and never missed.
-    return read_line(conversation)
+    return list(conversation.exchanges.all())
 
 
 def _read_before(conversation: Conversation, number: int, most: int) -> list[Turn]:
-    return _newest_before(conversation.history_id, number, most=most)[::-1]
+    return list(_turns(conversation).filter(number__lt=number).order_by("-number")[:most])[::-1]
 
 
-@Composed
-def _newest_before(history_id: int, number: int, *, most: int) -> QuerySet[Turn]:
-    return _turns(history_id).filter(number__lt=number).order_by("-number")[:most]
+def _read_from(conversation: Conversation, number: int, most: int) -> list[Turn]:
+    return list(_turns(conversation).filter(number__gte=number).order_by("number")[:most])
 
 
-@Composed
-def _oldest_from(history_id: int, number: int, *, most: int) -> QuerySet[Turn]:
-    return _turns(history_id).filter(number__gte=number).order_by("number")[:most]
-
-
-@Composed
-def _rows(history_id: int, start: int, stop: int) -> QuerySet[Turn, tuple[int, int]]:
-    turns = Turn.objects.filter(history=history_id, number__gte=start, number__lt=stop)
-    return turns.order_by("-number").values_list("number", "pk")[:_MOST_ROWS]
-
-
-def _turns(history_id: int) -> QuerySet[Turn]:
-    return Turn.objects.filter(history=history_id).select_related("reply")
+def _turns(conversation: Conversation) -> QuerySet[Turn]:
+    return Turn.objects.filter(history=conversation.history_id).select_related("reply")
 
 
 def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchange]) -> TurnPage:

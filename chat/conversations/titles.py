@@ -14,7 +14,6 @@ from chat.models import Conversation, Exchange
 from chat.sockets import news
 from memory.log import retitle
 from memory.models import History, Turn
-from memory.queries import Composed
 from memory.signals import erasing
 
 TITLE_CHARACTERS = 60
@@ -29,13 +28,13 @@ def title_from(message: str) -> str:
 
 def follow_first_message(history: History) -> None:
     """While no turn has given the chat a title, take it from the first message in line."""
-    if chat := _without_title_turn.first(history.pk):
+    if chat := _automatic(history.pk).filter(title_turn=None).first():
         _store(chat, history, _title_from_line(chat.id), None)
 
 
 def follow_first_turn(history: History, turn: Turn) -> None:
     """Take the title from `turn`, which has just been logged, unless another turn gave one."""
-    if chat := _without_title_turn.first(history.pk):
+    if chat := _automatic(history.pk).filter(title_turn=None).first():
         _store(chat, history, _title_from_turn(turn), turn)
 
 
@@ -60,24 +59,14 @@ def _automatic(history_id: int) -> QuerySet[Conversation]:
     return Conversation.objects.filter(history=history_id, title_is_automatic=True)
 
 
-@Composed
-def _without_title_turn(history_id: int) -> QuerySet[Conversation]:
-    return _automatic(history_id).filter(title_turn=None)
-
-
 def _title_from_turn(turn: Turn) -> str:
     return title_from(turn.record().messages[0].content)
 
 
 def _title_from_line(conversation_id: UUID) -> str:
-    return title_from(_first_in_line.first(conversation_id) or "")
-
-
-@Composed
-def _first_in_line(conversation_id: UUID) -> QuerySet[Exchange, str]:
     # A regeneration's message is a copy of its turn's, which may be the one being erased.
     line = Exchange.objects.filter(conversation=conversation_id, replaces=None)
-    return line.values_list("message", flat=True)[:1]
+    return title_from(line.values_list("message", flat=True).first() or "")
 
 
 def _store(chat: Conversation, history: History, title: str, turn: Turn | None) -> None:

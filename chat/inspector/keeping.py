@@ -5,14 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from django.db.models import QuerySet
-
 from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.tracing import list_contents, trace_origins
 from chat.models import Exchange
 from memory.context import Prompt
 from memory.models import History, Scope, Turn
-from memory.queries import Composed
 
 #: For each user. The oldest prompts go first.
 MOST_PROMPTS = 200
@@ -29,16 +26,10 @@ class Basis:
 
 def note_basis(exchange: Exchange) -> Basis:
     """Call just before building the exchange's prompt."""
-    if (counts := _erasures_and_tokens.first(exchange.conversation.history_id)) is None:
-        raise History.DoesNotExist
-    erasures, tokens = counts
+    counts = History.objects.values_list("scope__erasures", "tokens")
+    erasures, tokens = counts.get(pk=exchange.conversation.history_id)
     # A reply that is being regenerated is no part of its own history.
     return Basis(erasures, tokens - (exchange.replaces.tokens if exchange.replaces else 0))
-
-
-@Composed
-def _erasures_and_tokens(history_id: int) -> QuerySet[History, tuple[int, int]]:
-    return History.objects.filter(pk=history_id).values_list("scope__erasures", "tokens")
 
 
 def _full_tokens(history_tokens: int, prompt: Prompt) -> int:

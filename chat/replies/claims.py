@@ -8,18 +8,17 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from chat.models import Conversation, Exchange, Reply
-from chat.replies.exchanges import count_waiting, read_line
+from chat.replies.exchanges import count_waiting
 from chat.replies.prompt import SentPrompt
 from chat.replies.recording import move_to_log
 from chat.sockets import news
 from memory.locking import changing
 from memory.models import Turn
-from memory.queries import Composed
 
 State = Exchange.State
 
@@ -41,11 +40,12 @@ def has_waiting(conversation_id: UUID) -> bool:
 
 def claim_next(conversation_id: UUID) -> Exchange | None:
     """Claim the conversation's oldest waiting message, unless a reply is running there."""
-    conversation = _conversation.first(conversation_id)
+    chats = Conversation.objects.select_related("history", "owner")
+    conversation = chats.filter(id=conversation_id).first()
     if conversation is None:
         return None
     with changing(conversation.history):
-        line = read_line(conversation)
+        line = list(conversation.exchanges.all())
         exchange = next((one for one in line if one.state == State.WAITING), None)
         if exchange is None or any(one.state == State.RUNNING for one in line):
             return None
@@ -75,15 +75,13 @@ def renew(progress: Mapping[Exchange, tuple[str, str]]) -> set[UUID | None]:
     """
     claims = {exchange.claim for exchange in progress}
     going = Exchange.objects.filter(state=State.RUNNING, claim__in=claims, stop_requested=False)
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic():
         # This locks the rows, so that none can change hands before its text is saved.
         going.update(lease_until=_lease_end())
         kept = set(going.values_list("claim", flat=True))
-        # Through the ORM, a hundred of these a second would take a tenth of the processor.
-        cursor.executemany(
-            f"UPDATE {Exchange._meta.db_table} SET text = %s, reasoning = %s WHERE id = %s",
-            [(*so_far, one.id) for one, so_far in progress.items() if one.claim in kept],
-        )
+        for exchange, (text, reasoning) in progress.items():
+            if exchange.claim in kept:
+                Exchange.objects.filter(id=exchange.id).update(text=text, reasoning=reasoning)
     return claims - kept
 
 
@@ -130,11 +128,6 @@ def recover_expired(own_claims: Collection[UUID | None] = ()) -> None:
             if expired.filter(id=exchange.id, claim=exchange.claim).exists():
                 hand_back(exchange, exchange.text, exchange.reasoning, crashes=exchange.crashes + 1)
                 news.tell_tabs_on_commit(exchange.conversation_id, "changed")
-
-
-@Composed
-def _conversation(conversation_id: UUID) -> QuerySet[Conversation]:
-    return Conversation.objects.select_related("history", "owner").filter(id=conversation_id)
 
 
 def _lease_end() -> datetime:

@@ -9,7 +9,6 @@ from chat.conversations import titles
 from chat.models import Conversation, Exchange, Reply
 from chat.sockets import news
 from memory.locking import changing
-from memory.queries import Composed
 from memory.scrubbing import request_scrub
 
 State = Exchange.State
@@ -37,46 +36,18 @@ def send(conversation: Conversation, key: str, message: str) -> None:
         news.tell_tabs_on_commit(conversation.id, "changed")
 
 
-def read_line(conversation: Conversation) -> list[Exchange]:
-    """Return the conversation's messages that are not in the log yet, oldest first."""
-    line = _line(conversation.id)
-    for exchange in line:
-        exchange.conversation = conversation
-    return line
-
-
-@Composed
-def _line(conversation_id: UUID) -> QuerySet[Exchange]:
-    return Exchange.objects.filter(conversation=conversation_id)
-
-
 def count_waiting(conversation_id: UUID) -> int:
-    return len(_waiting(conversation_id))
-
-
-@Composed
-def _waiting(conversation_id: UUID) -> QuerySet[Exchange, int]:
-    line = Exchange.objects.filter(conversation=conversation_id, state=State.WAITING)
-    return line.values_list("id", flat=True)
+    return Exchange.objects.filter(conversation=conversation_id, state=State.WAITING).count()
 
 
 def is_known(conversation: Conversation, key: str) -> bool:
-    return key in _keys(conversation.id) or _is_logged(conversation, key)
-
-
-@Composed
-def _keys(conversation_id: UUID) -> QuerySet[Exchange, str]:
-    return Exchange.objects.filter(conversation=conversation_id).values_list("key", flat=True)
+    return conversation.exchanges.filter(key=key).exists() or _is_logged(conversation, key)
 
 
 def _is_logged(conversation: Conversation, key: str) -> bool:
     # Filtered here, so that no query planner can choose to walk the history instead of the key.
-    return conversation.history_id in _histories_with(key)
-
-
-@Composed
-def _histories_with(key: str) -> QuerySet[Reply, int]:
-    return Reply.objects.filter(key=key).values_list("turn__history_id", flat=True)
+    histories = Reply.objects.filter(key=key).values_list("turn__history_id", flat=True)
+    return conversation.history_id in histories
 
 
 def stop(conversation: Conversation, key: str) -> None:

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from chat.inspector.keeping import Basis, note_basis
 from chat.models import Conversation, Exchange, Preferences
 from memory.context import MEMORY_RULES, Prompt, build_prompt, check_size
 from memory.provider import budget_tokens
-from memory.queries import Composed
 from memory.tokens import first_tokens
 from memory.values import PromptMessage
 
@@ -66,13 +64,9 @@ def prepare_prompt(exchange: Exchange, budget: int) -> SentPrompt:
 
 
 def _system_message(owner_id: int, budget: int) -> str:
-    if not (written := _instructions.first(owner_id)):
+    chosen = Preferences.objects.filter(user=owner_id).values_list("instructions", flat=True)
+    if not (written := chosen.first()):
         return SYSTEM_MESSAGE
     # A model with a small context gets their beginning, so that a message still fits.
     instructions = first_tokens(written, instructions_limit_tokens(budget))
     return f"{SYSTEM_MESSAGE}\n\nThe user's standing instructions:\n{instructions}"
-
-
-@Composed
-def _instructions(owner_id: int) -> QuerySet[Preferences, str]:
-    return Preferences.objects.filter(user=owner_id).values_list("instructions", flat=True)

@@ -7,12 +7,10 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.request import split_domain_port, validate_host
 
 from chat.models import Conversation
-from memory.queries import Composed
 
 
 def is_own_origin(origin: str, host: str, *, secure: bool) -> bool:
@@ -37,14 +35,8 @@ def find_listener(session_key: str | None, conversation_id: UUID) -> int | None:
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
     user_id: int | None = get_user(request).pk
-    if user_id is None:
-        return None
-    return user_id if _owner.first(conversation_id) == user_id else None
-
-
-@Composed
-def _owner(conversation_id: UUID) -> QuerySet[Conversation, int]:
-    return Conversation.objects.filter(id=conversation_id).values_list("owner_id", flat=True)
+    owned = Conversation.objects.filter(id=conversation_id, owner=user_id)
+    return user_id if user_id is not None and owned.exists() else None
 
 
 def session_digest(session_key: str | None) -> str:

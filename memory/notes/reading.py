@@ -1,7 +1,6 @@
 """The pins and notes for a prompt. Every query is bounded, so the cost doesn't grow with age."""
 
 from collections import defaultdict
-from itertools import cycle, islice
 
 from django.db import connection
 from django.db.models import QuerySet
@@ -10,7 +9,6 @@ from memory.models import History
 from memory.notes.models import Note, NoteTerm
 from memory.notes.terms import terms_of
 from memory.notes.topics import UNNAMED_CHANGE, Effect, Facet
-from memory.queries import Composed
 from memory.text import clean_text
 from memory.values import NoteRecord
 
@@ -30,7 +28,7 @@ _NEWEST_HOLDERS = (
 
 def pins_for(history: History) -> list[NoteRecord]:
     """Return the history's pins, always in the same order."""
-    return [pin.record() for pin in _pins(history.pk)]
+    return [pin.record() for pin in Note.objects.filter(history=history).pins()]
 
 
 def notes_for(
@@ -40,15 +38,16 @@ def notes_for(
 
     They are of turns below `before_number`, and were current just before that turn or `as_of`.
     """
-    candidates = set(_newest(history.pk, before_number))
+    earlier = Note.objects.filter(history=history, turn_number__lt=before_number)
+    newest = earlier.order_by("-turn_number", "-pk")[:_NEWEST_CONSIDERED]
+    candidates = set(newest.values_list("pk", flat=True))
     if not candidates:
         return []
     relevance = _relevance(history, question, before_number)
     candidates.update(sorted(relevance, key=lambda pk: (-relevance[pk], -pk))[:_NEWEST_CONSIDERED])
 
     notes = sorted(
-        # Always as many, so that one statement serves.
-        _current(as_of or before_number, *islice(cycle(candidates), 2 * _NEWEST_CONSIDERED)),
+        Note.objects.filter(pk__in=candidates).current(as_of or before_number),
         key=lambda note: (relevance.get(note.pk, 0), note.turn_number, note.pk),
         reverse=True,
     )
@@ -82,23 +81,6 @@ def _relevance(history: History, question: str, before_number: int) -> dict[int,
     return dict(scores)
 
 
-@Composed
-def _pins(history_id: int) -> QuerySet[Note]:
-    return Note.objects.filter(history=history_id).pins()
-
-
-@Composed
-def _newest(history_id: int, before_number: int) -> QuerySet[Note, int]:
-    earlier = Note.objects.filter(history=history_id, turn_number__lt=before_number)
-    return earlier.order_by("-turn_number", "-pk").values_list("pk", flat=True)[:_NEWEST_CONSIDERED]
-
-
-@Composed
-def _current(before_number: int, *ids: int) -> QuerySet[Note]:
-    return Note.objects.filter(pk__in=ids).current(before_number)
-
-
-@Composed
 def _unnamed_changes(history_id: int, after_number: int, before_number: int) -> QuerySet[Note]:
     return Note.objects.filter(
         history=history_id,

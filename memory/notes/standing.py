@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models import QuerySet
-
-from memory.models import History, Segment, Turn
+from memory.models import History, Turn
 from memory.notes.models import Note, NoteQuerySet
 from memory.notes.quotes import locate
 from memory.notes.wish_rules import find_wishes, still_standing
-from memory.queries import Composed
 from memory.reading import PAST_EVERY_TURN
 from memory.summarizers.sentences import split_sentences
 from memory.summarizers.wording import content_words
@@ -43,20 +40,23 @@ def note_wishes(turns: Iterable[Turn]) -> None:
 
 def wishes_for(history: History, before_number: int = PAST_EVERY_TURN) -> list[Note]:
     """Return the wishes that held just before a turn, newest first."""
-    standing = still_standing(_wishes(history.pk, before_number)[::-1])
+    said = _loose(history).filter(kind__in=Note.WISH_KINDS, turn_number__lt=before_number)
+    standing = still_standing(list(said[:_MOST_WISHES])[::-1])
     return [wish for wish in reversed(standing) if not wish.pinned]
 
 
 def corrections_for(history: History, before_number: int = PAST_EVERY_TURN) -> list[NoteRecord]:
     """Return the summaries and the notes that the person has corrected, of earlier turns."""
+    corrected = history.segments.filter(corrected=True).order_by("-written_at")
+    edited = _loose(history).filter(edited=True).current(before_number)
     summaries = [
         NoteRecord("correction", one.summary, numbers.start, one.from_offset, turns=len(numbers))
-        for one in _corrected_segments(history.pk)
+        for one in corrected[:_MOST_CORRECTIONS]
         if (numbers := one.cell.numbers).stop <= before_number
     ]
     notes = [
         NoteRecord("correction", note.text, note.turn_number, note.offset)
-        for note in _edited_notes(history.pk, before_number)
+        for note in edited[:_MOST_CORRECTIONS]
     ]
     return summaries + notes
 
@@ -75,22 +75,5 @@ def is_overruled(note: Note | NoteRecord, corrections: Sequence[NoteRecord]) -> 
     return False
 
 
-def _loose(history_id: int) -> NoteQuerySet:
-    return Note.objects.filter(history=history_id, segment=None).order_by("-turn_number", "-pk")
-
-
-@Composed
-def _wishes(history_id: int, before_number: int) -> QuerySet[Note]:
-    said = _loose(history_id).filter(kind__in=Note.WISH_KINDS, turn_number__lt=before_number)
-    return said[:_MOST_WISHES]
-
-
-@Composed
-def _edited_notes(history_id: int, before_number: int) -> QuerySet[Note]:
-    return _loose(history_id).filter(edited=True).current(before_number)[:_MOST_CORRECTIONS]
-
-
-@Composed
-def _corrected_segments(history_id: int) -> QuerySet[Segment]:
-    corrected = Segment.objects.filter(history=history_id, corrected=True)
-    return corrected.order_by("-written_at")[:_MOST_CORRECTIONS]
+def _loose(history: History) -> NoteQuerySet:
+    return Note.objects.filter(history=history, segment=None).order_by("-turn_number", "-pk")

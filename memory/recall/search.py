@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.models import History, Scope, Turn
-from memory.queries import Composed
 from memory.recall import embedding, named
 from memory.recall.code import Versions, blocks_in
 from memory.recall.dates import named_days
@@ -88,11 +86,6 @@ def find_passages(
     return Results([hit.passage() for hit in pack.hits], pack.truncated, degraded)
 
 
-@Composed
-def _recalls_across_chats(scope_id: int) -> QuerySet[Scope, bool]:
-    return Scope.objects.filter(pk=scope_id).values_list("recall_across_chats", flat=True)
-
-
 class _Search:
     """One message's search, from one history."""
 
@@ -112,7 +105,8 @@ class _Search:
     ) -> None:
         """Pack what the message names outright, and then what bears on the rest of it."""
         history, reader, shelf = self._history, self._reader, self._shelf
-        across = shelf_of(history) == SHARED_SHELF and any(_recalls_across_chats(history.scope_id))
+        sharing = Scope.objects.filter(pk=history.scope_id, recall_across_chats=True)
+        across = shelf_of(history) == SHARED_SHELF and sharing.exists()
         others = ~self.own & across
         earlier = self.own & (shelf.column("turn_number") < before_number)
         absent = earlier & ~np.isin(shelf.column("turn_number"), whole)

@@ -5,6 +5,7 @@ that is behind can't bring back what was erased.
 """
 
 from collections import OrderedDict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
@@ -16,7 +17,6 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from memory.models import Scope
-from memory.queries import Composed
 from memory.recall.blocks import COLUMNS, MOST_PASSAGES, Block, Keys
 from memory.recall.models import Passage
 
@@ -94,7 +94,8 @@ _lock = Lock()
 
 def read_shelf(scope_id: int, shelf: int) -> Shelf:
     """Return the shelf as it is now, reading only what has changed since the last call."""
-    state = _state.first(scope_id)
+    scope = Scope.objects.filter(pk=scope_id)
+    state = scope.values_list("user__date_joined", "version", "erasures").first()
     if state is None:
         return Shelf()
     joined_at, version, erasures = state
@@ -131,17 +132,6 @@ def cached_passages() -> int:
         return sum(len(entry.shelf) for entry in _entries.values())
 
 
-@Composed
-def _state(scope_id: int) -> QuerySet[Scope, tuple[datetime, int, int]]:
-    return Scope.objects.filter(pk=scope_id).values_list("user__date_joined", "version", "erasures")
-
-
-@Composed
-def _changed(scope_id: int, shelf: int, after: int, until: int) -> QuerySet[Passage, Any]:
-    changed = _passages(scope_id, shelf).filter(version__gt=after, version__lte=until)
-    return changed.order_by("version").values_list(*(COLUMNS.names or ()), "terms", "vector")
-
-
 def _passages(scope_id: int, shelf: int) -> QuerySet[Passage]:
     return Passage.objects.filter(scope_id=scope_id, shelf=shelf)
 
@@ -155,7 +145,11 @@ def _drop_erased(address: _Address, entry: _Entry, erasures: int) -> None:
 
 
 def _catch_up(address: _Address, entry: _Entry, version: int) -> None:
-    records = _changed.iterator(address.scope_id, address.shelf, entry.version, version)
+    passages = _passages(address.scope_id, address.shelf)
+    changed = passages.filter(version__gt=entry.version, version__lte=version).order_by("version")
+    records: Iterator[Any] = changed.values_list(
+        *(COLUMNS.names or ()), "terms", "vector"
+    ).iterator()
     while batch := list(islice(records, MOST_PASSAGES)):
         entry.shelf = entry.shelf.with_block(Block.of(batch))
     entry.version = version
