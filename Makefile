@@ -14,9 +14,9 @@ run: install
 test: install
 	@$(BIN)/python -m pytest --quiet --numprocesses 2 $(ARGS)
 
-# The same tests on a scratch PostgreSQL and Redis, but for SQLite's own and those that it would
-# make no difference to.
-RUN_ONCE := tests/hosting tests/summarizers tests/chat/test_markdown.py tests/serving/test_sqlite.py \
+# The same tests on a scratch PostgreSQL and Redis, but for those that it would make no
+# difference to.
+RUN_ONCE := tests/hosting tests/summarizers tests/chat/test_markdown.py \
 	tests/serving/test_embedded.py tests/serving/test_environment.py tests/serving/test_wheel.py
 test-postgresql: install
 	@$(BIN)/python -m tests.support.servers $(BIN)/python -m pytest --quiet --numprocesses 2 \

@@ -8,11 +8,8 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
-from memory.idling import share_one_heap
-
 
 def main() -> None:
-    share_one_heap()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chat.settings")
     try:
         django.setup()

@@ -101,8 +101,8 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "chat.operations.monitoring.monitor",
     "django.middleware.security.SecurityMiddleware",
-    "chat.serving.compression.CompressedStaticFiles",
-    "chat.serving.compression.CompressWholeResponses",
+    "chat.serving.compression.compress",
+    "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -158,7 +158,6 @@ _database: dict[str, Any] = (
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": LONGTHREAD_DATA_DIR / DATABASE_FILE}
 )
 if _database["ENGINE"] == "django.db.backends.sqlite3":
-    _database["ENGINE"] = "chat.serving.sqlite3"
     _options: dict[str, Any] = {
         # Without IMMEDIATE, the second of two read-then-write transactions fails at once.
         "transaction_mode": "IMMEDIATE",
@@ -185,21 +184,21 @@ REDIS_URL = _env.redis_url
 _layer: dict[str, Any]
 _cache: dict[str, Any]
 if REDIS_URL:
-    # The client's default timeout equals the layer's blocking read, which kills idle sockets.
-    _host = {
-        "address": REDIS_URL,
-        "socket_timeout": 15,
-        "socket_connect_timeout": 2,
-        "max_connections": 2000,
-    }
+    _host = {"address": REDIS_URL, "socket_timeout": 5, "health_check_interval": 20}
     _layer = {
-        "BACKEND": "chat.sockets.redis_layer.RedisLayer",
-        "CONFIG": {"hosts": [_host], "prefix": "longthread", "capacity": 5000},
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [_host], "prefix": "longthread"},
     }
     _cache = {
         "BACKEND": "chat.serving.cache.SharedCache",
         "LOCATION": REDIS_URL,
         "KEY_PREFIX": "longthread",
+        "OPTIONS": {
+            "pool_class": "chat.serving.cache.SharedPool",
+            "socket_timeout": 2,
+            "socket_connect_timeout": 2,
+            "max_connections": 2000,
+        },
     }
 else:
     _layer = {"BACKEND": "chat.sockets.layer.LocalLayer", "CONFIG": {"capacity": 1000}}
@@ -214,7 +213,10 @@ CACHES = {"default": _cache}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"without_addresses": {"()": "chat.serving.logs.WithoutAddresses"}},
+    "filters": {
+        "without_addresses": {"()": "chat.serving.logs.WithoutAddresses"},
+        "without_health_checks": {"()": "chat.serving.logs.WithoutHealthChecks"},
+    },
     "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {
         "terminal": {
@@ -227,7 +229,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         # Every 404 is a warning here, and Daphne's warnings quote query strings.
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["without_health_checks"]},
         "daphne": {"level": "ERROR"},
         # It warns of each connection that an outage broke, and of each try at a new one.
         "psycopg.pool": {"level": "ERROR"},

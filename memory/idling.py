@@ -1,7 +1,5 @@
 """Large things that a process loads when it needs them, and lets go when it is idle."""
 
-import ctypes
-import platform
 import time
 from collections.abc import Callable
 from threading import Lock
@@ -11,10 +9,6 @@ from weakref import WeakSet
 from django.conf import settings
 
 _T = TypeVar("_T")
-
-#: This allocator keeps freed memory until it is asked to give it back.
-_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
 
 _all: WeakSet["OnDemand[Any]"] = WeakSet()
 _all_lock = Lock()
@@ -38,25 +32,16 @@ class OnDemand(Generic[_T]):
             self._used_at = time.monotonic()
             return self._value
 
-    def release_if_unused(self, seconds: float) -> bool:
-        """Return whether anything was let go. A thread that is using it keeps its reference."""
+    def release_if_unused(self, seconds: float) -> None:
+        """A thread that is using the value keeps its reference."""
         with self._lock:
-            if self._value is None or time.monotonic() - self._used_at < seconds:
-                return False
-            self._value = None
-            return True
+            if time.monotonic() - self._used_at >= seconds:
+                self._value = None
 
 
 def release_idle() -> None:
     """Let go of whatever has not been used for LONGTHREAD_IDLE_SECONDS."""
     with _all_lock:
         everything = list(_all)
-    released = [each.release_if_unused(settings.LONGTHREAD_IDLE_SECONDS) for each in everything]
-    if any(released) and _glibc:
-        _glibc.malloc_trim(0)
-
-
-def share_one_heap() -> None:
-    """Call before any thread starts. With a heap for each, 20 MiB more outlast `release_idle`."""
-    if _glibc:
-        _glibc.mallopt(_M_ARENA_MAX, 1)
+    for each in everything:
+        each.release_if_unused(settings.LONGTHREAD_IDLE_SECONDS)

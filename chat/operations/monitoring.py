@@ -27,8 +27,6 @@ def monitor(get_response: _Handler) -> _Handler:
         if view := _view_for_monitors(request):
             answer = await sync_to_async(view)()
             add_never_cache_headers(answer)
-            # Or Django would log an error for every poll of an outage.
-            vars(answer)["_has_been_logged"] = True
             return answer
         began = time.perf_counter()
         response = await get_response(request)

@@ -16,7 +16,6 @@ from chat.operations.metrics import Outcome, observe_reply
 from chat.replies import claims
 from chat.replies.draft import Draft
 from chat.replies.prompt import SentPrompt, prepare_prompt
-from chat.replies.rush import Rush
 from chat.replies.threads import in_thread
 from chat.sockets import news
 from memory.context import MessageTooLarge
@@ -47,12 +46,9 @@ def log_failure(what: str, error: BaseException) -> None:
 
 
 class Attempt:
-    def __init__(
-        self, exchange: Exchange, pause_seconds: Callable[[], float], rush: Rush | None = None
-    ) -> None:
+    def __init__(self, exchange: Exchange, pause_seconds: Callable[[], float]) -> None:
         self.exchange = exchange
         self._pause_seconds = pause_seconds
-        self._rush = rush or Rush()
         self._has_prompt = asyncio.Event()
         self._draft = Draft()
         self._has_news = asyncio.Event()
@@ -120,7 +116,6 @@ class Attempt:
                 self._draft.retract()
             self._draft.add(event.text, event.reasoning)
             self._has_news.set()
-            await self._rush.give_way()
         assert finished is not None
         assert self._sent is not None
         self._sent = replace(self._sent, messages=finished.messages)

@@ -8,7 +8,6 @@ from uuid import UUID
 from chat.embedded.status import read_status
 from chat.replies import claims, naming
 from chat.replies.attempt import Attempt, log_failure
-from chat.replies.rush import Rush
 from chat.replies.threads import in_own_thread, in_thread
 from chat.sockets import news
 from memory.idling import release_idle
@@ -22,6 +21,8 @@ _SWEEP_SECONDS = 5
 _REDRAWS_PER_SECOND = 20
 _ALL_REDRAWS_PER_SECOND = 150
 _TITLES_AT_ONCE = 2
+#: More prompts than these at once only take the interpreter's lock from one another.
+_STARTS_AT_ONCE = 3
 
 
 def _model_is_loading() -> bool:
@@ -34,7 +35,7 @@ class Runner:
 
     def __init__(self) -> None:
         self.closed = False
-        self.rush = Rush()
+        self._starting = asyncio.Semaphore(_STARTS_AT_ONCE)
         self._loop = asyncio.get_running_loop()
         self._layer = news.layer()
         self._channel = ""
@@ -79,7 +80,7 @@ class Runner:
     async def _answer(self, conversation_id: UUID) -> None:
         try:
             while conversation_id in self._woken and not self.closed:
-                async with self.rush.starting():
+                async with self._starting:
                     replying = await self._start_next(conversation_id)
                 if replying:
                     turn = await replying
@@ -104,7 +105,7 @@ class Runner:
         exchange = None if self.closed else await in_thread(claims.claim_next, conversation_id)
         if exchange is None:
             return None
-        attempt = Attempt(exchange, self._pause_seconds, self.rush)
+        attempt = Attempt(exchange, self._pause_seconds)
         self._attempts[conversation_id] = attempt
         if self.closed:
             attempt.hand_back()

@@ -7,26 +7,21 @@ from functools import cache
 from typing import Any
 
 from django.core.cache.backends.locmem import LocMemCache
-from django.core.cache.backends.redis import RedisCache, RedisCacheClient
-from redis import RedisError
+from django.core.cache.backends.redis import RedisCache
+from redis import ConnectionPool, RedisError
 
 logger = logging.getLogger(__name__)
 
-_TIMEOUT_SECONDS = 2
 _REST_SECONDS = 5
 
 _stand_in = LocMemCache("without-redis", {"OPTIONS": {"MAX_ENTRIES": 100_000}})
 _resting_until = 0.0
 
 
-@cache
-def _client(url: str) -> RedisCacheClient:
-    return RedisCacheClient(
-        [url],
-        socket_timeout=_TIMEOUT_SECONDS,
-        socket_connect_timeout=_TIMEOUT_SECONDS,
-        max_connections=2000,
-    )
+class SharedPool(ConnectionPool):
+    """Django makes a backend for each request, and each would open its own connection."""
+
+    from_url = staticmethod(cache(ConnectionPool.from_url))
 
 
 def _or_in_this_process(name: str) -> Callable[..., Any]:
@@ -45,11 +40,6 @@ def _or_in_this_process(name: str) -> Callable[..., Any]:
 
 class SharedCache(RedisCache):
     """Carries on in this process's memory while Redis is down, so that people can still chat."""
-
-    def __init__(self, server: str, params: dict[str, Any]) -> None:
-        super().__init__(server, params)
-        # Django makes a backend for each request, and each would open its own connection.
-        self._cache = _client(server)
 
     add = _or_in_this_process("add")
     delete = _or_in_this_process("delete")

@@ -1,43 +1,41 @@
 """Compression for pages, fragments and static files."""
 
-import gzip
-from functools import lru_cache
+from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.middleware.gzip import GZipMiddleware, re_accepts_gzip
-from django.utils.cache import patch_vary_headers
-from servestatic.middleware import ServeStaticMiddleware
+from django.middleware.gzip import GZipMiddleware
+from django.utils.decorators import async_only_middleware
+
+_Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
 _TEXT_FILES = (".css", ".js", ".svg")
 
-_compress = lru_cache(maxsize=256)(gzip.compress)
+
+@async_only_middleware
+def compress(get_response: _Handler) -> _Handler:
+    """Give Django's middleware whole responses only.
+
+    It makes a gzip member of each chunk of an asynchronous stream, and some clients read only the
+    first. ServeStatic streams, and compresses only in `collectstatic`, which we do without.
+    """
+    gzip = GZipMiddleware(get_response)
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        response: Any = await get_response(request)
+        if response.streaming and _is_static_text(request, response):
+            whole = HttpResponse(b"".join([part async for part in response]))
+            whole.headers = response.headers
+            # Compression would weaken it, and ServeStatic would then never match it.
+            del whole["ETag"]
+            response = whole
+        return response if response.streaming else gzip.process_response(request, response)
+
+    return middleware
 
 
-class CompressWholeResponses(GZipMiddleware):
-    def process_response(
-        self, request: HttpRequest, response: HttpResponseBase
-    ) -> HttpResponseBase:
-        # Django makes a gzip member of each chunk of an asynchronous stream, and some clients
-        # read only the first.
-        return response if response.streaming else super().process_response(request, response)
-
-
-class CompressedStaticFiles(ServeStaticMiddleware):  # type: ignore[misc]
-    """ServeStatic compresses only in `collectstatic`, a step that Longthread does without."""
-
-    @staticmethod
-    async def aserve(static_file: Any, request: HttpRequest) -> Any:
-        response: Any = await ServeStaticMiddleware.aserve(static_file, request)
-        if not request.path.endswith(_TEXT_FILES):
-            return response
-        patch_vary_headers(response, ["Accept-Encoding"])
-        wanted = re_accepts_gzip.search(request.headers.get("Accept-Encoding", ""))
-        if not (wanted and request.method == "GET" and response.status_code == HTTPStatus.OK):
-            return response
-        body = _compress(b"".join([chunk async for chunk in response]))
-        compressed = HttpResponse(body, headers=response.headers)
-        compressed["Content-Encoding"] = "gzip"
-        compressed["Content-Length"] = len(body)
-        return compressed
+def _is_static_text(request: HttpRequest, response: HttpResponseBase) -> bool:
+    is_text = request.path.startswith(settings.STATIC_URL) and request.path.endswith(_TEXT_FILES)
+    return is_text and request.method == "GET" and response.status_code == HTTPStatus.OK

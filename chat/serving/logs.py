@@ -32,6 +32,14 @@ class WithoutAddresses(logging.Filter):
         return True
 
 
+class WithoutHealthChecks(logging.Filter):
+    """Django would log an error for every poll of an outage."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        polled = getattr(record, "request", None) and vars(record)["request"].path
+        return bool(record.exc_info) or not str(polled).startswith("/health")
+
+
 def _trace(error: BaseException | None) -> str:
     chain: list[BaseException] = []
     while error is not None and error not in chain:

@@ -10,8 +10,6 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from chat.serving.sqlite3.base import reusing_connections
-
 logger = logging.getLogger(__name__)
 
 _SETTLE_SECONDS = 5
@@ -77,8 +75,7 @@ def run_site(
     # The collector would otherwise walk every module again and again, while all requests wait.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    with reusing_connections():
-        server.run()
+    server.run()
     if server.abort_start:
         raise CommandError(f"Port {port} was taken while starting. Choose another with --port.")
 

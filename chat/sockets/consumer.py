@@ -7,7 +7,6 @@ from uuid import UUID
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 
-from chat.replies import lifecycle
 from chat.replies.threads import in_thread
 from chat.sockets import news
 from chat.sockets.access import find_listener, is_own_origin, session_digest
@@ -35,9 +34,7 @@ class ConversationConsumer(AsyncWebsocketConsumer):
         # Channels visits its one shared database thread before each handler; tokens can't wait.
         if message["type"] != "news":
             await super().dispatch(message)
-            return
-        await lifecycle.let_starts_pass()
-        if self._listening:
+        elif self._listening:
             await self.send(text_data=message["frame"])
 
     async def connect(self) -> None:

@@ -147,9 +147,8 @@ def _drop_erased(address: _Address, entry: _Entry, erasures: int) -> None:
 def _catch_up(address: _Address, entry: _Entry, version: int) -> None:
     passages = _passages(address.scope_id, address.shelf)
     changed = passages.filter(version__gt=entry.version, version__lte=version).order_by("version")
-    records: Iterator[Any] = changed.values_list(
-        *(COLUMNS.names or ()), "terms", "vector"
-    ).iterator()
+    columns = [*(COLUMNS.names or ()), "terms", "vector"]
+    records: Iterator[Any] = changed.values_list(*columns).iterator()
     while batch := list(islice(records, MOST_PASSAGES)):
         entry.shelf = entry.shelf.with_block(Block.of(batch))
     entry.version = version

@@ -28,7 +28,12 @@ class Compactor:
     def __init__(self) -> None:
         self.id = uuid.uuid4()
         self.stopping = Event()
+        self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._held: list[int] = []
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._held)
 
     def summarize_next(self, due_by: datetime | None = None) -> bool:
         """Give one history its turn, and say whether there was one to give it to."""
@@ -63,11 +68,16 @@ class Compactor:
         Worker.objects.update_or_create(
             pk=self.id,
             defaults={
-                "name": f"{socket.gethostname()}:{os.getpid()}",
+                "name": self._name,
                 "seen_at": timezone.now(),
                 "embedding_problem": embedding.problem(),
             },
         )
+
+    def sign_on(self) -> None:
+        self.beat()
+        # This same process, before it started afresh.
+        Worker.objects.filter(name=self._name, stopped=False).exclude(pk=self.id).delete()
 
     def sign_off(self) -> None:
         leases.abandon(self.id)

@@ -1,6 +1,8 @@
 """The worker's process: threads that repeat its steps, and a heartbeat."""
 
 import logging
+import os
+import sys
 import time
 from collections.abc import Callable
 from threading import Event, Thread
@@ -25,6 +27,24 @@ _PAUSE_AFTER_ERROR_SECONDS = 2
 _GRACE_SECONDS = 2
 
 
+class _Rest:
+    """The time since this process last had work."""
+
+    def __init__(self) -> None:
+        self._began: float | None = None
+
+    def interrupt(self) -> None:
+        self._began = time.monotonic()
+
+    def start_afresh_if_long(self) -> None:
+        """Run the same command again in this process, which is as safe as any kill.
+
+        Nothing else gives back the 140 MiB of the tokenizer and the provider's SDK.
+        """
+        if self._began and time.monotonic() - self._began > settings.LONGTHREAD_IDLE_SECONDS:
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
 def run_worker(compactor: Compactor, *, once: bool = False) -> bool:
     """Work until `compactor.stopping` is set or, with `once`, until what was due is done.
 
@@ -43,16 +63,19 @@ def run_worker(compactor: Compactor, *, once: bool = False) -> bool:
 def _work(compactor: Compactor, *, once: bool) -> bool:
     stopping = compactor.stopping
     mark_due_under_new_window()
-    compactor.beat()
+    compactor.sign_on()
     due_by = timezone.now() if once else None
     broke = Event()
+    rest = _Rest()
 
     def repeat(step: Callable[[], bool], unfinished: Callable[[], bool]) -> None:
         while not stopping.is_set():
             try:
-                if not step():
-                    if once and not unfinished():
-                        break
+                if step():
+                    rest.interrupt()
+                elif once and not unfinished():
+                    break
+                else:
                     stopping.wait(_IDLE_SECONDS)
             except Exception as error:
                 _report(error)
@@ -77,20 +100,22 @@ def _work(compactor: Compactor, *, once: bool) -> bool:
     threads = [Thread(target=repeat, args=lane, daemon=True) for lane in lanes]
     for thread in threads:
         thread.start()
-    _keep_beating(compactor, threads)
+    _keep_beating(compactor, threads, None if once else rest)
     _join(threads, _GRACE_SECONDS)
     compactor.sign_off()
     rewrite_file()
     return not broke.is_set()
 
 
-def _keep_beating(compactor: Compactor, threads: list[Thread]) -> None:
+def _keep_beating(compactor: Compactor, threads: list[Thread], rest: _Rest | None) -> None:
     next_beat = time.monotonic() + _BEAT_SECONDS
     while any(thread.is_alive() for thread in threads) and not compactor.stopping.wait(0.1):
         if time.monotonic() < next_beat:
             continue
         next_beat = time.monotonic() + _BEAT_SECONDS
         release_idle()
+        if rest and not compactor.is_busy:
+            rest.start_afresh_if_long()
         try:
             compactor.beat()
             empty_write_ahead_log()

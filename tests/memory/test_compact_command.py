@@ -73,3 +73,18 @@ def test_worker_leaves_with_its_parent(installation):
     worker.popen.stdin.close()
     wait_until(lambda: worker.popen.poll() is not None)
     assert worker.popen.returncode == 0
+
+
+def test_worker_starts_afresh_after_work_and_goes_on(installation):
+    def workers():
+        code = "from memory.models import Worker; print(*Worker.objects.values_list('pk'))"
+        return shell(installation, code).split()
+
+    worker = installation.start("compact", "--until-stdin-closes", LONGTHREAD_IDLE_SECONDS="1")
+    first = wait_until(workers)
+    shell(installation, FILL.format(histories=1, turns=16))
+    wait_until(lambda: (now := workers()) != first and len(now) == 1)
+
+    assert json.loads(shell(installation, STATE)) == [1, 15]
+    worker.popen.stdin.close()
+    assert worker.popen.wait(60) == 0

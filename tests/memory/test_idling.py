@@ -1,6 +1,5 @@
 import weakref
 
-from memory import tokens
 from memory.idling import OnDemand, release_idle
 
 
@@ -34,13 +33,3 @@ def test_a_load_that_found_nothing_is_tried_again():
     held = OnDemand(lambda: next(found))
 
     assert [held.get(), held.get(), held.get()] == [None, "the model", "the model"]
-
-
-def test_tokens_are_counted_the_same_after_a_rest(settings):
-    settings.LONGTHREAD_IDLE_SECONDS = 0
-    assert tokens.count_tokens("Hello, world!") == 4
-
-    release_idle()
-
-    assert tokens.count_tokens("Hello, world!") == 4
-    assert tokens.first_tokens("Hello, world!", 2) == "Hello,"

@@ -1,44 +1,64 @@
 import asyncio
-from types import SimpleNamespace
+import socket
+import subprocess
+import sys
+import time
 
+import httpx2
+import pytest
 from autobahn.exception import Disconnected
 
 from chat.serving.pacing import PacedServer
+from tests.support.processes import CHECKOUT, free_port, wait_until
+
+MEGABYTES = 200
+SERVER = f"""
+import sys
+from chat.serving.pacing import PacedServer
+
+made = 0
+
+async def application(scope, receive, send):
+    global made
+    await send(dict(type="http.response.start", status=200))
+    for made in range(1, {MEGABYTES} + 1) if scope["path"] == "/download" else ():
+        await send(dict(type="http.response.body", body=bytes(2**20), more_body=True))
+    await send(dict(type="http.response.body", body=str(made).encode()))
+
+PacedServer(application, [f"tcp:port={{sys.argv[1]}}:interface=127.0.0.1"]).run()
+"""
 
 
-class Connection:
-    def __init__(self, *, closed=False, full=False):
-        self.closed, self.sent = closed, []
-        self.channel = SimpleNamespace(_waitingForTransport=full)
+@pytest.fixture
+def client():
+    port = free_port()
 
-    def handle_reply(self, message):
-        if self.closed:
-            raise Disconnected
-        self.sent.append(message)
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen([sys.executable, "-c", SERVER, str(port)], cwd=CHECKOUT) as server:
+        try:
+            wait_until(is_listening)
+            with httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as client:
+                yield client
+        finally:
+            server.kill()
 
 
-def reply(connection, **message):
-    server = PacedServer(None, ["unused"])
-    server.connections = {connection: {}}
-    return asyncio.create_task(server.handle_reply(connection, message))
+def test_a_download_waits_until_the_client_has_read(client):
+    with client.stream("GET", "/download") as download:
+        time.sleep(0.5)
+        assert int(client.get("/made").text) < MEGABYTES / 4
+        assert sum(map(len, download.iter_bytes())) == MEGABYTES * 2**20 + len(str(MEGABYTES))
 
 
 def test_news_for_a_socket_that_has_just_closed_is_no_fault():
-    async def run():
-        sending = reply(Connection(closed=True), type="websocket.send", text="news")
-        await asyncio.wait([sending])
-        return sending.exception()
+    class Closed:
+        def handle_reply(self, message):
+            raise Disconnected
 
-    assert asyncio.run(run()) is None
-
-
-def test_a_download_waits_until_the_client_has_read():
-    async def run():
-        connection = Connection(full=True)
-        sending = reply(connection, type="http.response.body", body=b"part", more_body=True)
-        await asyncio.wait([sending], timeout=0.05)
-        assert (len(connection.sent), sending.done()) == (1, False)
-        connection.channel._waitingForTransport = False
-        await asyncio.wait_for(sending, 60)
-
-    asyncio.run(run())
+    server, connection = PacedServer(None, ["unused"]), Closed()
+    server.connections = {connection: {}}
+    sending = server.handle_reply(connection, {"type": "websocket.send", "text": "news"})
+    assert asyncio.run(sending) is None

@@ -9,6 +9,8 @@ def test_text_is_compressed_for_those_who_ask_and_arrives_whole(site):
         packed = client.get("composer.js")
         plain = client.get("composer.js", headers={"Accept-Encoding": "identity"})
         part = client.get("composer.js", headers={"Range": "bytes=0-9"})
+        since = {"If-Modified-Since": packed.headers["Last-Modified"]}
+        assert client.get("composer.js", headers=since).status_code == 304
     assert packed.content == plain.content == original
     assert packed.num_bytes_downloaded < len(original) / 2 < plain.num_bytes_downloaded
     assert packed.headers["Content-Type"] == plain.headers["Content-Type"]

@@ -1,1 +1,0 @@
-"""A database backend, which Django expects as a package with a `base` module."""
