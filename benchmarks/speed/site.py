@@ -81,7 +81,8 @@ class Person:
         return self._request("POST", path, urlencode(fields), headers)
 
     def listen(self, chat: str) -> ClientConnection:
-        return connect(**self.socket(chat))
+        socket: ClientConnection = connect(**self.socket(chat))
+        return socket
 
     def socket(self, chat: str) -> dict[str, Any]:
         """Return what a WebSocket client needs in order to listen to the chat."""

@@ -20,7 +20,7 @@ from chat.replies.threads import in_thread
 from chat.sockets import news
 from memory.context import MessageTooLarge
 from memory.models import DailyUsage, Turn
-from memory.provider import Finished, ProviderError, stream_reply
+from memory.provider import Delta, Finished, Provider, ProviderError, Sent, as_text, generate
 from memory.text import clean_text
 from memory.values import PromptMessage
 
@@ -46,8 +46,11 @@ def log_failure(what: str, error: BaseException) -> None:
 
 
 class Attempt:
-    def __init__(self, exchange: Exchange, pause_seconds: Callable[[], float]) -> None:
+    def __init__(
+        self, exchange: Exchange, provider: Provider, pause_seconds: Callable[[], float]
+    ) -> None:
         self.exchange = exchange
+        self._provider = provider
         self._pause_seconds = pause_seconds
         self._has_prompt = asyncio.Event()
         self._draft = Draft()
@@ -104,22 +107,25 @@ class Attempt:
 
     async def _ask(self) -> Finished:
         finished = None
-        async for event in stream_reply(
-            self._make_messages, model=self.exchange.conversation.model
-        ):
-            if isinstance(event, Finished):
-                finished = event
-                continue
-            if self._first_token_seconds is None:
-                self._first_token_seconds = time.perf_counter() - self._began
-            if event.retract:
-                self._draft.retract()
-            self._draft.add(event.text, event.reasoning)
-            self._has_news.set()
+        async for event in generate(self._provider, self._make_messages):
+            match event:
+                case Sent(messages):
+                    assert self._sent is not None
+                    self._sent = replace(self._sent, messages=list(map(as_text, messages)))
+                case Delta():
+                    self._take(event)
+                case Finished():
+                    finished = event
         assert finished is not None
-        assert self._sent is not None
-        self._sent = replace(self._sent, messages=finished.messages)
         return finished
+
+    def _take(self, delta: Delta) -> None:
+        if self._first_token_seconds is None:
+            self._first_token_seconds = time.perf_counter() - self._began
+        if delta.retract:
+            self._draft.retract()
+        self._draft.add(delta.text, delta.reasoning)
+        self._has_news.set()
 
     async def _make_messages(self, budget_tokens: int) -> list[PromptMessage]:
         self._sent = await in_thread(prepare_prompt, self.exchange, budget_tokens)

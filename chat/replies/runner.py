@@ -12,6 +12,7 @@ from chat.replies.threads import in_own_thread, in_thread
 from chat.sockets import news
 from memory.idling import release_idle
 from memory.models import History, Turn
+from memory.provider import configured_provider
 from memory.recall.search import sweep
 
 _ROUND_SECONDS = 1
@@ -105,7 +106,8 @@ class Runner:
         exchange = None if self.closed else await in_thread(claims.claim_next, conversation_id)
         if exchange is None:
             return None
-        attempt = Attempt(exchange, self._pause_seconds)
+        provider = configured_provider(exchange.conversation.model)
+        attempt = Attempt(exchange, provider, self._pause_seconds)
         self._attempts[conversation_id] = attempt
         if self.closed:
             attempt.hand_back()

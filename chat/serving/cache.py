@@ -21,7 +21,7 @@ _resting_until = 0.0
 class SharedPool(ConnectionPool):
     """Django makes a backend for each request, and each would open its own connection."""
 
-    from_url = staticmethod(cache(ConnectionPool.from_url))
+    from_url = staticmethod(cache(ConnectionPool.from_url))  # type: ignore[assignment]
 
 
 def _or_in_this_process(name: str) -> Callable[..., Any]:

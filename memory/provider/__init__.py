@@ -1,22 +1,34 @@
 """Calling a language model on any OpenAI-compatible server. See docs/providers.md."""
 
-from memory.provider.catalog import default_model, list_models
-from memory.provider.completions import complete
+from memory.provider.configured import (
+    budget_tokens,
+    complete,
+    configured_provider,
+    default_model,
+    list_models,
+    stream_reply,
+    summary_budget_tokens,
+)
 from memory.provider.errors import PromptTooLong, ProviderError, SchemaRefused
-from memory.provider.profiles import budget_tokens, summary_budget_tokens
-from memory.provider.replies import stream_reply
-from memory.provider.values import Completion, Delta, Finished
+from memory.provider.generation import generate
+from memory.provider.provider import Provider
+from memory.provider.values import Completion, Delta, Finished, Sent, as_text
 
 __all__ = [
     "Completion",
     "Delta",
     "Finished",
     "PromptTooLong",
+    "Provider",
     "ProviderError",
     "SchemaRefused",
+    "Sent",
+    "as_text",
     "budget_tokens",
     "complete",
+    "configured_provider",
     "default_model",
+    "generate",
     "list_models",
     "stream_reply",
     "summary_budget_tokens",

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Self
 
-from django.conf import settings
-
 from memory.provider.catalog import choose_model
-from memory.provider.endpoint import Endpoint, current_endpoint
+from memory.provider.endpoint import Endpoint
 from memory.provider.errors import PromptTooLong, ProviderError
 from memory.provider.profiles import Profile, Quirk, load_profile, save_profile
+from memory.provider.provider import Provider
 from memory.provider.refusals import Refusal
+from memory.provider.values import MessageInParts, ModelMessage, TextPart, as_text
 from memory.text import clean_text
 from memory.tokens import count_tokens
 from memory.values import PromptMessage
@@ -25,6 +25,7 @@ _QUIRK_SIGNS = {
     Quirk.NO_TEMPERATURE: r"\btemperature\b",
     Quirk.NO_STREAM_OPTIONS: r"stream_options|include_usage",
     Quirk.NO_SCHEMA: r"response.?format|schema|structured.output|grammar",
+    Quirk.NO_PARTS: r"content\b.{0,80}\b(string|str)\b",
 }
 
 # Tiny models loop. The DRY sampler acts only on a run of repeated tokens, here long enough to let
@@ -44,6 +45,7 @@ _TEMPLATE_TOKEN = re.compile(
 class Call:
     """One answer being asked of a model, over as many tries as its quirks take."""
 
+    provider: Provider
     endpoint: Endpoint
     model: str
     profile: Profile
@@ -55,13 +57,13 @@ class Call:
 
     @classmethod
     def prepare(
-        cls, model: str, *, stream: bool, max_tokens: int | None, temperature: float | None
+        cls, provider: Provider, *, stream: bool, max_tokens: int | None, temperature: float | None
     ) -> Self:
-        endpoint = current_endpoint()
-        model = choose_model(endpoint, model)
-        return cls(endpoint, model, load_profile(model), stream, max_tokens, temperature)
+        endpoint, model = provider.endpoint(), choose_model(provider)
+        profile = load_profile(provider, model)
+        return cls(provider, endpoint, model, profile, stream, max_tokens, temperature)
 
-    def body(self, messages: Sequence[PromptMessage]) -> dict[str, Any]:
+    def body(self, messages: Sequence[ModelMessage]) -> dict[str, Any]:
         body = self._options()
         quirks = self.profile.quirks
         if Quirk.NO_MAX_TOKENS in quirks and "max_tokens" in body:
@@ -91,27 +93,35 @@ class Call:
         if f".{self.endpoint.host}".endswith(".openrouter.ai"):
             # Otherwise it cuts the middle out of a long prompt.
             options["plugins"] = [{"id": "context-compression", "enabled": False}]
-        merged = options | _extra_fields(self.model)
+        merged = options | _extra_fields(self.provider, self.model)
         return {name: value for name, value in merged.items() if value is not None}
 
-    def _shaped(self, messages: Sequence[PromptMessage]) -> list[PromptMessage]:
+    def _shaped(self, messages: Sequence[ModelMessage]) -> list[ModelMessage]:
         quirks = self.profile.quirks
-        shaped: list[PromptMessage] = []
-        for message in messages:
-            role, content = message["role"], clean_text(message["content"])
-            if role == "system" and Quirk.NO_SYSTEM_ROLE in quirks:
-                role = "user"
-            if self.endpoint.embedded_model:
-                content = _TEMPLATE_TOKEN.sub(r"\g<0> ", content)
-            shaped.append({"role": role, "content": content})
-        if quirks.isdisjoint({Quirk.ALTERNATING_ROLES, Quirk.NO_SYSTEM_ROLE}):
+        joins_roles = not quirks.isdisjoint({Quirk.ALTERNATING_ROLES, Quirk.NO_SYSTEM_ROLE})
+        # A template's token could lie across two parts.
+        joins_parts = joins_roles or Quirk.NO_PARTS in quirks or self.endpoint.embedded_model
+        shaped = [self._cleaned(as_text(one) if joins_parts else one) for one in messages]
+        if not joins_roles:
             return shaped
         return [
-            {"role": role, "content": "\n\n".join(message["content"] for message in run)}
+            PromptMessage(role=role, content="\n\n".join(as_text(one)["content"] for one in run))
             for role, run in groupby(shaped, key=lambda message: message["role"])
         ]
 
-    def adapt(self, refusal: Refusal, messages: Sequence[PromptMessage]) -> None:
+    def _cleaned(self, message: ModelMessage) -> ModelMessage:
+        role, content = message["role"], message["content"]
+        if role == "system" and Quirk.NO_SYSTEM_ROLE in self.profile.quirks:
+            role = "user"
+        if not isinstance(content, str):
+            parts: list[TextPart] = [{**one, "text": clean_text(one["text"])} for one in content]
+            return MessageInParts(role=role, content=parts)
+        content = clean_text(content)
+        if self.endpoint.embedded_model:
+            content = _TEMPLATE_TOKEN.sub(r"\g<0> ", content)
+        return PromptMessage(role=role, content=content)
+
+    def adapt(self, refusal: Refusal, messages: Sequence[ModelMessage]) -> None:
         """Learn from `refusal` so that the next `body()` differs, or raise a ProviderError."""
         if refusal.is_overflow:
             self._remember(self._after_overflow(refusal, prompt_tokens(messages)))
@@ -146,7 +156,7 @@ class Call:
 
     def _remember(self, profile: Profile) -> None:
         self.profile = profile
-        save_profile(self.model, profile)
+        save_profile(self.provider, self.model, profile)
 
     def _too_long(self) -> PromptTooLong:
         return PromptTooLong(
@@ -156,8 +166,8 @@ class Call:
         )
 
 
-def _extra_fields(model: str) -> dict[str, Any]:
-    extra = dict(settings.LONGTHREAD_EXTRA_BODY)
+def _extra_fields(provider: Provider, model: str) -> dict[str, Any]:
+    extra = dict(provider.extra_body)
     per_model = extra.pop("per_model", {})
     fields = per_model.get(model, {}) if isinstance(per_model, dict) else None
     if not isinstance(fields, dict):
@@ -167,5 +177,5 @@ def _extra_fields(model: str) -> dict[str, Any]:
     return extra | fields
 
 
-def prompt_tokens(messages: Sequence[PromptMessage]) -> int:
-    return sum(count_tokens(clean_text(message["content"])) for message in messages)
+def prompt_tokens(messages: Sequence[ModelMessage]) -> int:
+    return sum(count_tokens(clean_text(as_text(message)["content"])) for message in messages)

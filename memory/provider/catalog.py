@@ -3,13 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
 from django.core.cache import cache
 
 from memory.provider import transport
-from memory.provider.endpoint import Endpoint, current_endpoint
+from memory.provider.endpoint import Endpoint
 from memory.provider.errors import ProviderError
-from memory.provider.profiles import LEARNED_SECONDS, cache_key
+from memory.provider.profiles import LEARNED_SECONDS
+from memory.provider.provider import Provider
 from memory.provider.refusals import Refusal
 from memory.text import clean_text
 
@@ -18,11 +18,11 @@ _CACHED_SECONDS = 60
 _NAMES_SHOWN = 5
 
 
-def list_models() -> list[str]:
-    """Return the provider's models by name, at most a minute out of date."""
+def list_models(provider: Provider) -> list[str]:
+    cache_key = provider.cache_key
     names: list[str] | None = cache.get(cache_key("models"))
     if names is None:
-        windows = _fetch_windows(current_endpoint())
+        windows = _fetch_windows(provider.endpoint())
         names = sorted(windows)
         cache.set(cache_key("models"), names, _CACHED_SECONDS)
         cache.set(cache_key("windows"), windows, LEARNED_SECONDS)
@@ -30,13 +30,13 @@ def list_models() -> list[str]:
     return names
 
 
-def default_model() -> str:
-    """Return the model for replies: the one that is set, or else the server's only one."""
-    if settings.LONGTHREAD_EMBEDDED:
-        return current_endpoint().embedded_model
-    if settings.LONGTHREAD_MODEL:
-        return str(settings.LONGTHREAD_MODEL)
-    names = list_models()
+def name_model(provider: Provider) -> str:
+    """Return the provider's model, or else the server's only one."""
+    if provider.address_file:
+        return provider.endpoint().embedded_model
+    if provider.model:
+        return provider.model
+    names = list_models(provider)
     if not names:
         raise ProviderError("The provider lists no models. Load one, or set LONGTHREAD_MODEL.")
     if len(names) > 1:
@@ -47,13 +47,13 @@ def default_model() -> str:
     return names[0]
 
 
-def choose_model(endpoint: Endpoint, wanted: str) -> str:
+def choose_model(provider: Provider) -> str:
     """Return the model to call, having asked the server for its window once in a while."""
-    model = endpoint.embedded_model or wanted or default_model()
-    if cache.add(cache_key("windows"), {}, LEARNED_SECONDS):
+    model = name_model(provider)
+    if cache.add(provider.cache_key("windows"), {}, LEARNED_SECONDS):
         # A server need not list its models in order to answer.
         with suppress(ProviderError):
-            list_models()
+            list_models(provider)
     return model
 
 

@@ -1,29 +1,29 @@
 """Asking for a whole answer, for background work."""
 
-import re
 import time
 from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Any
-
-from django.conf import settings
 
 from memory.provider import transport
 from memory.provider.answers import Answer
 from memory.provider.calls import Call, prompt_tokens
 from memory.provider.errors import ProviderError, SchemaRefused
 from memory.provider.profiles import Quirk
-from memory.provider.reasoning import ReasoningSplitter
+from memory.provider.provider import Provider
+from memory.provider.reasoning import (
+    ReasoningSplitter,
+    is_only_reasoning,
+    mentions_tags,
+    without_reasoning,
+)
 from memory.provider.refusals import Refusal
-from memory.provider.values import Completion, Delta
-from memory.values import PromptMessage
+from memory.provider.values import Completion, Delta, ModelMessage, as_text
 
 # Background work should keep to the facts, and servers default to as much as 1.
 _TEMPERATURE = 0.3
 # No real window cuts a prompt to less, so a lower count is a server that doesn't count.
 _SMALLEST_READ_TOKENS = 1000
-_THINK_TAG = re.compile(r"</?think>")
-_LEADING_REASONING = re.compile(r"\A\s*(?:<think>.*?(?:</think>|\Z)|</think>)", re.DOTALL)
 
 
 class _TagsAsText(ReasoningSplitter):
@@ -34,26 +34,21 @@ class _TagsAsText(ReasoningSplitter):
 
 
 def complete(
-    messages: Sequence[PromptMessage],
+    provider: Provider,
+    messages: Sequence[ModelMessage],
     *,
-    model: str = "",
     max_tokens: int | None = None,
     schema: dict[str, Any] | None = None,
 ) -> Completion:
-    """Return an answer of the summary model, or of `model`, within LONGTHREAD_SUMMARY_SECONDS.
+    """Return a whole answer, within the provider's `summary_seconds`.
 
     Blocks, and retries no failure. Raises PromptTooLong also when the server cut the prompt
     silently. The caller judges the finish reason and the text, which may be empty, and which
     needn't follow `schema`: some servers ignore one. One that refuses it raises SchemaRefused.
     """
-    call = Call.prepare(
-        model or settings.LONGTHREAD_SUMMARY_MODEL,
-        stream=False,
-        max_tokens=max_tokens,
-        temperature=_TEMPERATURE,
-    )
+    call = Call.prepare(provider, stream=False, max_tokens=max_tokens, temperature=_TEMPERATURE)
     call.schema = schema
-    deadline = time.monotonic() + settings.LONGTHREAD_SUMMARY_SECONDS
+    deadline = time.monotonic() + provider.summary_seconds
     while True:
         if schema and Quirk.NO_SCHEMA in call.profile.quirks:
             raise SchemaRefused(f"The server takes no JSON schema for “{call.model}”.")
@@ -64,7 +59,7 @@ def complete(
             call.adapt(refusal, messages)
         except TimeoutError:
             raise ProviderError(
-                f"The model did not finish within {settings.LONGTHREAD_SUMMARY_SECONDS:g} seconds. "
+                f"The model did not finish within {provider.summary_seconds:g} seconds. "
                 "Raise LONGTHREAD_SUMMARY_SECONDS, or choose a faster LONGTHREAD_SUMMARY_MODEL."
             ) from None
     read_tokens = answer.prompt_tokens or 0
@@ -75,9 +70,9 @@ def complete(
     )
 
 
-async def _ask(call: Call, messages: Sequence[PromptMessage]) -> tuple[str, Answer]:
+async def _ask(call: Call, messages: Sequence[ModelMessage]) -> tuple[str, Answer]:
     # An answer may mention a tag that its prompt holds. Then only a leading block is reasoning.
-    about_tags = any(_THINK_TAG.search(message["content"]) for message in messages)
+    about_tags = any(mentions_tags(as_text(message)["content"]) for message in messages)
     splitter = _TagsAsText() if about_tags else ReasoningSplitter(anywhere=True)
     answer = Answer(call.endpoint, splitter)
     async with aclosing(transport.post_chat(call.endpoint, call.body(messages))) as events:
@@ -89,4 +84,6 @@ async def _ask(call: Call, messages: Sequence[PromptMessage]) -> tuple[str, Answ
             pieces.clear()
         pieces.append(delta.text)
     text = "" if splitter.thinking else "".join(pieces)
-    return (_LEADING_REASONING.sub("", text) if about_tags else text).strip(), answer
+    if about_tags:
+        text = without_reasoning(text)
+    return ("" if about_tags and is_only_reasoning(text) else text.strip()), answer

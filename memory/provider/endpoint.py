@@ -2,9 +2,8 @@
 
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
-
-from django.conf import settings
 
 from memory.provider.errors import ProviderError
 
@@ -41,15 +40,12 @@ class Endpoint:
         return [secret for secret in candidates if secret]
 
 
-def current_endpoint() -> Endpoint:
-    """Return the server that the settings name, or raise a ProviderError that says why not."""
-    if settings.LONGTHREAD_EMBEDDED:
-        return _embedded_endpoint()
-    key = settings.OPENAI_API_KEY.strip()
+def remote_endpoint(base_url: str, api_key: str) -> Endpoint:
+    key = api_key.strip()
     if not (key.isascii() and key.isprintable()):
         raise ProviderError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
     try:
-        url = urlsplit(settings.OPENAI_BASE_URL.strip() or _OPENAI_URL)
+        url = urlsplit(base_url.strip() or _OPENAI_URL)
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
     except ValueError:
         usable = False
@@ -62,9 +58,9 @@ def current_endpoint() -> Endpoint:
     return Endpoint(bare_url, key, login if any(login) else None)
 
 
-def _embedded_endpoint() -> Endpoint:
+def embedded_endpoint(address_file: Path) -> Endpoint:
     try:
-        served = json.loads((settings.LONGTHREAD_DATA_DIR / "embedded.json").read_bytes())
+        served = json.loads(address_file.read_bytes())
         return Endpoint(served["base_url"], served["api_key"], embedded_model=served["model"])
     except (OSError, ValueError, KeyError):
         raise ProviderError(EMBEDDED_IS_DOWN) from None

@@ -1,11 +1,11 @@
 """What has been learned of each model: the size of its window, and what it refuses."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from django.conf import settings
 from django.core.cache import cache
+
+from memory.provider.provider import Provider
 
 #: Learning again costs one refused request, and notices a server that has been reconfigured.
 LEARNED_SECONDS = 3600
@@ -13,7 +13,6 @@ LEARNED_SECONDS = 3600
 # A model's own tokenizer and template may count more than we do.
 _TOKENIZER_MARGIN = 0.9
 _REPLY_ROOM_TOKENS = 4096
-_EMBEDDED_REPLY_TOKENS = 1024
 _SMALLEST_BUDGET_TOKENS = 256
 
 
@@ -24,6 +23,7 @@ class Quirk(StrEnum):
     NO_TEMPERATURE = "no temperature"
     NO_STREAM_OPTIONS = "no stream_options"
     NO_SCHEMA = "no schema"
+    NO_PARTS = "no content parts"
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,15 @@ class Profile:
     window_tokens: int | None = None
     #: The largest prompt worth trying since an overflow, in our tokens.
     ceiling_tokens: int | None = None
+    #: The provider's own limits, which are not learned.
+    context_tokens: int = 0
+    reply_tokens: int | None = None
 
     @property
     def budget_tokens(self) -> int:
-        limits: list[int] = [settings.LONGTHREAD_CONTEXT_TOKENS]
+        limits = [self.context_tokens]
         if self.window_tokens:
-            room = self.window_tokens - _reply_room(self.window_tokens)
+            room = self.window_tokens - self._reply_room(self.window_tokens)
             limits.append(int(room * _TOKENIZER_MARGIN))
         if self.ceiling_tokens:
             limits.append(self.ceiling_tokens)
@@ -48,47 +51,34 @@ class Profile:
         """Return `wanted`, cut to what a full prompt leaves: some servers count both."""
         if not (wanted and self.window_tokens):
             return wanted
-        left = self.window_tokens - int(settings.LONGTHREAD_CONTEXT_TOKENS / _TOKENIZER_MARGIN)
-        return min(wanted, max(left, _reply_room(self.window_tokens)))
+        left = self.window_tokens - int(self.context_tokens / _TOKENIZER_MARGIN)
+        return min(wanted, max(left, self._reply_room(self.window_tokens)))
 
     def limited_to(self, tokens: float) -> "Profile":
         ceiling = max(int(tokens), _SMALLEST_BUDGET_TOKENS)
         return replace(self, ceiling_tokens=min(ceiling, self.budget_tokens))
 
-
-def reply_tokens() -> int | None:
-    """Return the most that a reply may take, or None to leave it to the server."""
-    default = _EMBEDDED_REPLY_TOKENS if settings.LONGTHREAD_EMBEDDED else None
-    return settings.LONGTHREAD_REPLY_TOKENS or default
+    def _reply_room(self, window_tokens: int) -> int:
+        wanted = min(self.reply_tokens or 0, window_tokens // 2)
+        return max(wanted, min(window_tokens // 4, _REPLY_ROOM_TOKENS))
 
 
-def _reply_room(window_tokens: int) -> int:
-    wanted = min(reply_tokens() or 0, window_tokens // 2)
-    return max(wanted, min(window_tokens // 4, _REPLY_ROOM_TOKENS))
+def load_profile(provider: Provider, model: str) -> Profile:
+    profile: Profile = cache.get(provider.cache_key("profile", model), Profile())
+    listed_window = cache.get(provider.cache_key("windows"), {}).get(model)
+    return replace(
+        profile,
+        window_tokens=profile.window_tokens or listed_window,
+        context_tokens=provider.context_tokens,
+        reply_tokens=provider.reply_tokens,
+    )
 
 
-def cache_key(*names: str) -> str:
-    """Return a key that holds for the configured server only."""
-    embedded = settings.LONGTHREAD_EMBEDDED and settings.LONGTHREAD_EMBEDDED_MODEL
-    identity = repr((embedded or settings.OPENAI_BASE_URL, names))
-    return f"provider:{hashlib.sha256(identity.encode()).hexdigest()}"
+def save_profile(provider: Provider, model: str, profile: Profile) -> None:
+    cache.set(provider.cache_key("profile", model), profile, LEARNED_SECONDS)
 
 
-def load_profile(model: str) -> Profile:
-    profile: Profile = cache.get(cache_key("profile", model), Profile())
-    listed_window = cache.get(cache_key("windows"), {}).get(model)
-    return replace(profile, window_tokens=profile.window_tokens or listed_window)
-
-
-def save_profile(model: str, profile: Profile) -> None:
-    cache.set(cache_key("profile", model), profile, LEARNED_SECONDS)
-
-
-def budget_tokens(model: str = "") -> int:
-    """Return the most tokens that a prompt for `model` may have. Makes no network call."""
-    named = "" if settings.LONGTHREAD_EMBEDDED else model or settings.LONGTHREAD_MODEL
-    return load_profile(named or cache.get(cache_key("only model"), "")).budget_tokens
-
-
-def summary_budget_tokens() -> int:
-    return budget_tokens(settings.LONGTHREAD_SUMMARY_MODEL)
+def budget_tokens(provider: Provider) -> int:
+    named = "" if provider.address_file else provider.model
+    model = named or cache.get(provider.cache_key("only model"), "")
+    return load_profile(provider, model).budget_tokens

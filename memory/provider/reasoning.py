@@ -1,4 +1,7 @@
-"""Telling an answer from the reasoning that some models write into it, in <think> tags."""
+"""Telling an answer from the reasoning that some models write into it, in <think> tags.
+
+No other module knows these tags.
+"""
 
 import re
 
@@ -6,6 +9,23 @@ from memory.provider.values import Delta
 
 _OPEN, _CLOSE = "<think>", "</think>"
 _TAG = re.compile(f"({_OPEN}|{_CLOSE})")
+_LEADING = re.compile(rf"\A\s*(?:{_OPEN}.*?)?{_CLOSE}\s*", re.DOTALL)
+_BROKEN_OFF = re.compile(rf"\s*{_OPEN}\r?\n")
+
+
+def mentions_tags(text: str) -> bool:
+    return bool(_TAG.search(text))
+
+
+def without_reasoning(text: str) -> str:
+    """Return a whole answer without the closed block of reasoning that it begins with."""
+    return _LEADING.sub("", text)
+
+
+def is_only_reasoning(text: str, *, own_line: bool = False) -> bool:
+    """Whether `text` opens a block and never closes it. `own_line` spares a sentence on the tag."""
+    opens = _BROKEN_OFF.match(text) if own_line else text.lstrip().startswith(_OPEN)
+    return bool(opens) and _CLOSE not in text
 
 
 class ReasoningSplitter:

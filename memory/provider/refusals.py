@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from memory.provider.endpoint import Endpoint
 from memory.provider.errors import ProviderError
+from memory.provider.values import ModelMessage, as_text
 from memory.text import clean_text
-from memory.values import PromptMessage
 
 _QUOTE_CHARACTERS = 240
 _ECHO_CHARACTERS = 16
@@ -69,7 +69,7 @@ class Refusal(Exception):
         return self.number("n_ctx") or (int(stated[1].replace(",", "")) if stated else None)
 
     def explained(
-        self, endpoint: Endpoint, model: str = "", messages: Sequence[PromptMessage] = ()
+        self, endpoint: Endpoint, model: str = "", messages: Sequence[ModelMessage] = ()
     ) -> ProviderError:
         status = self.status or self.number("code")
         if status == 401 or "api key not valid" in self.text.lower():
@@ -109,13 +109,14 @@ class Refusal(Exception):
             "LONGTHREAD_EXTRA_BODY."
         )
 
-    def _quote(self, endpoint: Endpoint, messages: Sequence[PromptMessage]) -> str:
+    def _quote(self, endpoint: Endpoint, messages: Sequence[ModelMessage]) -> str:
         """Return the provider's own words, unless they are a page or repeat the conversation."""
         words = self.message
         for secret in endpoint.secrets:
             words = words.replace(secret, "[hidden]")
         words = " ".join(clean_text(words[:_QUOTE_CHARACTERS]).split())
-        if not words or words[0] in "<{[" or any(_echoes(words, m["content"]) for m in messages):
+        echoes = (_echoes(words, as_text(message)["content"]) for message in messages)
+        if not words or words[0] in "<{[" or any(echoes):
             return ""
         return f" It said: “{words}”"
 

@@ -1,8 +1,36 @@
-"""What a model call gives back."""
+"""What a model call takes, and what it gives back."""
 
 from dataclasses import dataclass
+from typing import Literal, TypedDict
 
 from memory.values import PromptMessage
+
+
+class TextPart(TypedDict):
+    type: Literal["text"]
+    text: str
+
+
+class MessageInParts(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: list[TextPart]
+
+
+ModelMessage = PromptMessage | MessageInParts
+
+
+def as_text(message: ModelMessage) -> PromptMessage:
+    """Return the message with its parts joined, as a server that takes only strings gets it."""
+    content = message["content"]
+    text = content if isinstance(content, str) else "".join(part["text"] for part in content)
+    return {"role": message["role"], "content": text}
+
+
+@dataclass(frozen=True)
+class Sent:
+    """The start of a reply: the messages exactly as they go. A later one replaces it."""
+
+    messages: list[ModelMessage]
 
 
 @dataclass(frozen=True)
@@ -24,7 +52,7 @@ class Finished:
     prompt_tokens: int | None
     completion_tokens: int | None
     #: Exactly as they were sent.
-    messages: list[PromptMessage]
+    messages: list[ModelMessage]
     #: A sentence for the person, or nothing.
     warning: str = ""
 

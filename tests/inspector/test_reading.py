@@ -1,12 +1,18 @@
+import asyncio
 import html
 import re
+
+from asgiref.sync import async_to_sync
 
 from chat.conversations.starting import open_conversation
 from chat.inspector import keeping
 from chat.inspector.models import KeptPrompt
+from chat.replies import claims, exchanges
+from chat.replies.attempt import Attempt
 from memory.log import append_turn
+from memory.provider import configured_provider
 from memory.tokens import count_tokens
-from tests.support.fake_provider import Answer
+from tests.support.fake_provider import Answer, Gate, error
 from tests.support.memory_fixtures import exchange, fill, work
 
 
@@ -23,6 +29,24 @@ def test_messages_are_shown_exactly_as_the_provider_got_them(
     assert len(shown) == 3
     assert "<script>alert" not in page
     assert "count</dt> <dd>1,234 " in inspect(conversation, turn)
+
+
+def test_a_stopped_reply_shows_the_messages_as_they_were_joined(conversation, ask, provider):
+    async def stop_at_first_words(exchange):
+        attempt = Attempt(exchange, configured_provider(), lambda: 0)
+        running = asyncio.create_task(attempt.run())
+        while not attempt.progress[0]:
+            await asyncio.sleep(0.01)
+        attempt.stop()
+        await running
+
+    ask(conversation, "First")
+    provider.queue(error(400, "Conversation roles must alternate"), ["So far", Gate()])
+    exchanges.send(conversation, "k", "Second")
+    async_to_sync(stop_at_first_words)(claims.claim_next(conversation.id))
+
+    assert len(provider.requests[-1].messages) == 2
+    assert KeptPrompt.objects.latest("pk").messages == provider.requests[-1].messages
 
 
 def test_full_size_is_the_history_with_the_system_message_and_the_new_one(

@@ -3,8 +3,13 @@ import json
 
 import pytest
 
-from memory.provider import ProviderError, budget_tokens, default_model, list_models
-from memory.provider.endpoint import current_endpoint
+from memory.provider import (
+    ProviderError,
+    budget_tokens,
+    configured_provider,
+    default_model,
+    list_models,
+)
 from tests.provider.calling import ask
 from tests.support.fake_provider import Failure, html_page
 
@@ -22,7 +27,7 @@ def embedded(provider, settings, tmp_path):
 
 def test_key_alone_means_openai(provider, settings):
     settings.OPENAI_BASE_URL, settings.OPENAI_API_KEY = "", "sk-1"
-    assert current_endpoint().base_url == "https://api.openai.com/v1"
+    assert configured_provider().endpoint().base_url == "https://api.openai.com/v1"
 
 
 def test_pasted_key_and_url_are_trimmed(provider, settings):
@@ -50,7 +55,7 @@ def test_login_in_the_url_is_sent_as_basic_authentication(provider, settings):
 def test_unusable_setting_is_named(provider, settings, name, value):
     setattr(settings, name, value)
     with pytest.raises(ProviderError, match=name):
-        current_endpoint()
+        configured_provider().endpoint()
 
 
 def test_models_are_listed_once_and_in_order(provider):

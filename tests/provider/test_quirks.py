@@ -1,6 +1,6 @@
 import pytest
 
-from memory.provider import complete
+from memory.provider import complete, configured_provider
 from memory.provider.calls import Call
 from memory.provider.endpoint import Endpoint
 from tests.provider.calling import PROMPT, ask
@@ -81,7 +81,7 @@ def test_extra_body_adds_and_removes_fields_but_cannot_replace_the_prompt(provid
 )
 def test_only_openrouter_is_told_not_to_compress(provider, host, plugins):
     # Only the body is made: the host decides, and a test can't serve that host.
-    call = Call.prepare("", stream=True, max_tokens=None, temperature=None)
+    call = Call.prepare(configured_provider(), stream=True, max_tokens=None, temperature=None)
     call.endpoint = Endpoint(f"https://{host}/api/v1")
     assert call.body(PROMPT).get("plugins") == plugins
 

@@ -1,59 +1,57 @@
-"""Streaming a reply."""
+"""Writing a reply, as a stream of events."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from typing import Any
-
-from django.conf import settings
 
 from memory.provider import transport
 from memory.provider.answers import Answer
 from memory.provider.calls import Call, prompt_tokens
 from memory.provider.errors import PromptTooLong, ProviderError
-from memory.provider.profiles import reply_tokens
+from memory.provider.provider import Provider
 from memory.provider.reasoning import ReasoningSplitter
 from memory.provider.refusals import Refusal
-from memory.provider.values import Delta, Finished
-from memory.values import PromptMessage
+from memory.provider.values import Delta, Finished, ModelMessage, Sent
+
+#: Makes a prompt within a budget of so many tokens.
+MakeMessages = Callable[[int], Awaitable[Sequence[ModelMessage]]]
 
 _END = object()
 
 
-async def stream_reply(
-    make_messages: Callable[[int], Awaitable[list[PromptMessage]]], *, model: str = ""
-) -> AsyncGenerator[Delta | Finished, None]:
-    """Yield a reply's deltas and then Finished, or raise a ProviderError after those so far.
+async def generate(
+    provider: Provider, make_messages: MakeMessages
+) -> AsyncGenerator[Sent | Delta | Finished, None]:
+    """Yield Sent, the reply's deltas and Finished, or raise a ProviderError after those so far.
 
-    `make_messages` is given the prompt's budget in tokens, and once more a smaller one if the
-    prompt overflows; what it raises passes through. Cancelling or closing hangs up on the server.
+    If the prompt overflows, `make_messages` is called once more, with a smaller budget; what it
+    raises passes through. Cancelling or closing hangs up on the server.
     """
     call = await asyncio.to_thread(
         Call.prepare,
-        model,
+        provider,
         stream=True,
-        max_tokens=reply_tokens(),
-        temperature=settings.LONGTHREAD_TEMPERATURE,
+        max_tokens=provider.reply_tokens,
+        temperature=provider.temperature,
     )
-    due = asyncio.get_running_loop().time() + settings.LONGTHREAD_REPLY_SECONDS
+    due = asyncio.get_running_loop().time() + provider.reply_seconds
     messages = await make_messages(call.profile.budget_tokens)
     overflowed = False
     while True:
         body = call.body(messages)
+        yield Sent(body["messages"])
         splitter = ReasoningSplitter()
         answer = Answer(call.endpoint, splitter)
         failure: Refusal | ProviderError | None = None
-        deadline = _Deadline(due)
         try:
             async with aclosing(transport.post_chat(call.endpoint, body)) as events:
-                while (event := await deadline.next_event(events)) is not _END:
+                while (event := await _next_event(events, due, provider)) is not _END:
                     for delta in answer.read(event):
                         yield delta
             answer.require_finished()
         except (Refusal, ProviderError) as error:
             failure = error
-        finally:
-            deadline.close()
         for delta in splitter.flush():
             yield delta
         # After the finish reason, only the token counts can have been lost.
@@ -70,7 +68,7 @@ async def stream_reply(
 
 
 def _recover(
-    call: Call, failure: Refusal | ProviderError, answer: Answer, messages: list[PromptMessage]
+    call: Call, failure: Refusal | ProviderError, answer: Answer, messages: Sequence[ModelMessage]
 ) -> None:
     """Ready `call` for another try, or raise. A reply that has begun is never started again."""
     if isinstance(failure, ProviderError):
@@ -80,34 +78,18 @@ def _recover(
     call.adapt(failure, messages)
 
 
-class _Deadline:
-    """Limits every wait for an event with one timer, as a timer for each token would be costly."""
-
-    def __init__(self, moment: float) -> None:
-        self._passed = False
-        self._wait: asyncio.Timeout | None = None
-        self._timer = asyncio.get_running_loop().call_at(moment, self._pass)
-
-    def close(self) -> None:
-        self._timer.cancel()
-
-    async def next_event(self, events: AsyncGenerator[object, None]) -> object:
-        # A timeout that stayed open across a yield would cancel the caller's own code.
-        try:
-            async with asyncio.timeout(0 if self._passed else None) as self._wait:
-                return await anext(events, _END)
-        except TimeoutError:
-            raise ProviderError(
-                f"The model did not finish within {settings.LONGTHREAD_REPLY_SECONDS:g} seconds. "
-                "Try again, or raise LONGTHREAD_REPLY_SECONDS."
-            ) from None
-        finally:
-            self._wait = None
-
-    def _pass(self) -> None:
-        self._passed = True
-        if self._wait:
-            self._wait.reschedule(self._timer.when())
+async def _next_event(
+    events: AsyncGenerator[object, None], due: float, provider: Provider
+) -> object:
+    # A timeout that stayed open across a yield would cancel the caller's own code.
+    try:
+        async with asyncio.timeout_at(due):
+            return await anext(events, _END)
+    except TimeoutError:
+        raise ProviderError(
+            f"The model did not finish within {provider.reply_seconds:g} seconds. "
+            "Try again, or raise LONGTHREAD_REPLY_SECONDS."
+        ) from None
 
 
 async def _finished(answer: Answer, body: dict[str, Any]) -> Finished:
