@@ -50,26 +50,20 @@ def append_turns(
 ) -> list[Turn]:
     """Append turns, each given as its messages and its time, all or none.
 
-    Offsets are handed out under the scope's lock, so they commit in order and without gaps.
     With `defer`, nothing in the history is summarized until a turn is appended without it.
     """
     turns = []
     for messages, occurred_at in entries:
-        turn = Turn(scope_id=history.scope_id, history=history, occurred_at=occurred_at)
+        turn = Turn(history=history, occurred_at=occurred_at)
         turn.set_messages(messages)
         turns.append(turn)
     if not turns:
         return []
 
     with changing(history):
-        scope = Scope.objects.get(pk=history.scope_id)
-        for position, turn in enumerate(turns):
-            turn.offset = scope.next_offset + position
-            turn.number = history.next_number + position
-        note_wishes(Turn.objects.bulk_create(turns))
-
-        scope.next_offset += len(turns)
-        scope.save(update_fields=["next_offset"])
+        for number, turn in enumerate(turns, history.next_number):
+            turn.number = number
+        store_turns(history.scope_id, turns)
         history.next_number += len(turns)
         history.turn_count += len(turns)
         history.tokens += sum(turn.tokens for turn in turns)
@@ -81,3 +75,16 @@ def append_turns(
         )
         mark_due(history)
     return turns
+
+
+def store_turns(scope_id: int, turns: Sequence[Turn]) -> None:
+    """Give numbered turns the scope's next offsets, and save them.
+
+    Call under the scope's lock, so that offsets commit in order and without gaps.
+    """
+    scope = Scope.objects.filter(pk=scope_id)
+    first = scope.values_list("next_offset", flat=True).get()
+    for offset, turn in enumerate(turns, first):
+        turn.scope_id, turn.offset = scope_id, offset
+    note_wishes(Turn.objects.bulk_create(turns))
+    scope.update(next_offset=first + len(turns))

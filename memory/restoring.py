@@ -15,13 +15,12 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 from memory.correcting import BadCorrection, correct_segment
 from memory.grid import Cell, top_level
 from memory.locking import changing, changing_scope
-from memory.log import append_turns
+from memory.log import append_turns, store_turns
 from memory.models import History, Scope, Segment, Turn
 from memory.models.segments import in_cells
 from memory.notes.editing import MAX_PINS
 from memory.notes.keeping import MAX_NOTES_A_SEGMENT
 from memory.notes.models import Note
-from memory.notes.standing import note_wishes
 from memory.notes.terms import index_notes
 from memory.notes.topics import Effect, Facet
 from memory.reading import read_sources
@@ -75,7 +74,6 @@ def add_histories(scope: Scope, drafts: Sequence[tuple[History, Sequence[Turn]]]
     takes the same few queries.
     """
     with changing_scope(scope.pk):
-        scope.refresh_from_db(fields=["next_offset"])
         for history, turns in drafts:
             history.scope, history.deferred = scope, True
             history.next_number = history.turn_count = len(turns)
@@ -83,11 +81,8 @@ def add_histories(scope: Scope, drafts: Sequence[tuple[History, Sequence[Turn]]]
         History.objects.bulk_create(history for history, _ in drafts)
         for history, turns in drafts:
             for number, turn in enumerate(turns):
-                turn.scope, turn.history = scope, history
-                turn.number, turn.offset = number, scope.next_offset
-                scope.next_offset += 1
-        note_wishes(Turn.objects.bulk_create(turn for _, turns in drafts for turn in turns))
-        scope.save(update_fields=["next_offset"])
+                turn.history, turn.number = history, number
+        store_turns(scope.pk, [turn for _, turns in drafts for turn in turns])
 
 
 def restore_turns(

@@ -1,12 +1,11 @@
-"""Limits on guessing passwords and on making accounts, counted in Django's cache."""
+"""Limits on guessing passwords and on making accounts."""
 
-import hashlib
 import ipaddress
-from dataclasses import dataclass
 
-from django.core.cache import cache
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
+
+from memory.ratelimit import Rate
 
 WINDOW_SECONDS = 15 * 60
 GUESSES_PER_ACCOUNT_AND_ADDRESS = 10
@@ -16,56 +15,35 @@ GUESSES_PER_ACCOUNT = 100
 SIGNUPS_PER_ADDRESS = 30
 
 
-@dataclass(frozen=True)
-class _Counter:
-    name: str
-    limit: int
-
-    @property
-    def key(self) -> str:
-        # Hashed, because people sometimes type their password as their username.
-        return f"accounts:{hashlib.sha256(self.name.encode()).hexdigest()}"
-
-    def add(self, amount: int) -> int:
-        cache.add(self.key, 0, WINDOW_SECONDS)
-        try:
-            count = cache.incr(self.key, amount)
-        except ValueError:  # The window ended between the two calls.
-            return 0
-        if count <= 0:
-            cache.delete(self.key)
-        return count
-
-    def spend(self) -> None:
-        if self.add(1) > self.limit:
-            self.add(-1)
-            raise ValidationError(
-                f"Too many attempts. Try again in {WINDOW_SECONDS // 60} minutes.", code="throttled"
-            )
-
-
 def count_guess(request: HttpRequest, username: str) -> None:
     """Count a password before it is checked, so that parallel guesses can't outrun the limit."""
-    for counter in _guess_counters(request, username):
-        counter.spend()
+    for rate in _guess_rates(request, username):
+        _spend(rate)
 
 
 def refund_guess(request: HttpRequest, username: str) -> None:
     """Take back the count for a password that was right."""
-    for counter in _guess_counters(request, username):
-        counter.add(-1)
+    for rate in _guess_rates(request, username):
+        rate.refund()
 
 
 def count_signup(request: HttpRequest) -> None:
-    _Counter(f"signup {_address(request)}", SIGNUPS_PER_ADDRESS).spend()
+    _spend(Rate(f"signup {_address(request)}", SIGNUPS_PER_ADDRESS, WINDOW_SECONDS))
 
 
-def _guess_counters(request: HttpRequest, username: str) -> list[_Counter]:
+def _spend(rate: Rate) -> None:
+    if rate.spend():
+        raise ValidationError(
+            f"Too many attempts. Try again in {WINDOW_SECONDS // 60} minutes.", code="throttled"
+        )
+
+
+def _guess_rates(request: HttpRequest, username: str) -> list[Rate]:
     address = _address(request)
     return [
-        _Counter(f"pair {address} {username}", GUESSES_PER_ACCOUNT_AND_ADDRESS),
-        _Counter(f"address {address}", GUESSES_PER_ADDRESS),
-        _Counter(f"account {username}", GUESSES_PER_ACCOUNT),
+        Rate(f"pair {address} {username}", GUESSES_PER_ACCOUNT_AND_ADDRESS, WINDOW_SECONDS),
+        Rate(f"address {address}", GUESSES_PER_ADDRESS, WINDOW_SECONDS),
+        Rate(f"account {username}", GUESSES_PER_ACCOUNT, WINDOW_SECONDS),
     ]
 
 

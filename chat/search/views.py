@@ -10,7 +10,7 @@ from chat.conversations.access import current_user, signed_in
 from chat.search.results import ResultPage
 from chat.search.titles import search_titles
 from chat.search.turns import search_turns
-from memory.recall.words import spoken_words
+from memory.words import spoken_words
 
 _PARTS = {"titles": search_titles, "turns": search_turns}
 

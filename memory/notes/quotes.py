@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from memory.quoting import one_line
 from memory.summarizers.sentences import split_sentences
-from memory.summarizers.wording import all_words
 from memory.values import TurnRecord
+from memory.words import all_words
 
 _PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"", "*`")
 _LEAST_SHARED = 0.7

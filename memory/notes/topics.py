@@ -11,6 +11,7 @@ from typing import NamedTuple
 from memory.summarizers import wording
 from memory.summarizers.identifiers import find_identifiers, squash
 from memory.values import NoteDraft, Role
+from memory.words import all_words
 
 #: The topic of a change that doesn't say what changed: "It moved to Friday."
 UNNAMED_CHANGE = "unnamed change"
@@ -75,7 +76,7 @@ def is_verbatim(draft: NoteDraft) -> bool:
 
 
 def place(draft: NoteDraft, speaker: Role) -> Placing:
-    words = set(wording.all_words(_FILLER.sub(" ", draft.topic)))
+    words = set(all_words(_FILLER.sub(" ", draft.topic)))
     changes = bool(wording.CHANGE.search(draft.quote) or _CORRECTION.search(draft.quote))
     if not words:
         return Placing(UNNAMED_CHANGE if changes else "", Facet.ANY, Effect.NONE)

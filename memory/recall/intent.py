@@ -3,7 +3,8 @@
 import re
 from enum import Enum, IntEnum, auto
 
-from memory.recall.words import spoken_words, word_terms
+from memory.recall.words import word_terms
+from memory.words import spoken_words
 
 _COURTESIES = """
     thanks thank thx ty cheers appreciate much lot very really many ok okay k yes yeah yep nope sure

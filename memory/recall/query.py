@@ -23,9 +23,10 @@ from memory.recall.intent import (
     without_talk,
 )
 from memory.recall.shelves import Shelf
-from memory.recall.words import all_terms, code_terms, key_of, spoken_words
+from memory.recall.words import all_terms, code_terms, key_of
 from memory.text import clean_text
 from memory.values import TurnRecord
+from memory.words import spoken_words
 
 # Of a long message, the start and the end are read: that is where people put what they ask.
 _WORD_CHARACTERS = 20_000

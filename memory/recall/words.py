@@ -2,20 +2,15 @@
 
 import re
 import struct
-import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import Stemmer
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces don't mark where their words end.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-# `\w` leaves out accents typed apart, Hebrew and Arabic vowels, and those of India's scripts.
-_MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_WORD = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+")
+from memory.words import fold, runs, spans
+
 _CODE = re.compile(r"[A-Za-z0-9]+(?:[-_./:,@#][A-Za-z0-9]+)*")
-_ACCENT = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f]")
 _SPEAKER = re.compile(r"(\w{2,20})(?:: |：)")
 
 # Rarity weighs the words of any language. These are the commonest, which in a short history
@@ -39,30 +34,18 @@ class Term(NamedTuple):
     end: int
 
 
-def fold(word: str) -> str:
-    """Drop the differences of case, accent and width."""
-    if word.isascii():
-        return word.lower()
-    return _ACCENT.sub("", unicodedata.normalize("NFKD", word)).casefold()
-
-
 def key_of(word: str) -> int:
     """Hash to 31 bits, which fit an integer column in every database."""
     return zlib.crc32(word.encode()) >> 1
-
-
-def spoken_words(text: str) -> list[str]:
-    """Return every word, folded but not stemmed."""
-    return [fold(found[0]) for found in _WORD.finditer(text)]
 
 
 def word_terms(text: str) -> Iterator[Term]:
     """Yield stemmed words, and pairs of characters where no spaces part the words."""
     # A stemmer can't be shared between threads, and its cache would keep erased words.
     stemmer = Stemmer.Stemmer("english", 0)
-    for found in _WORD.finditer(text):
+    for found in runs(text):
         if found["unspaced"]:
-            yield from _characters(found, min(2, len(found[0])))
+            yield from _characters(text, spans(found))
         elif (word := fold(found[0])) not in _FUNCTION_WORDS:
             yield Term(key_of(stemmer.stemWord(word)), *found.span())
 
@@ -79,12 +62,12 @@ def all_terms(text: str) -> Iterator[Term]:
     yield from word_terms(text)
     yield from code_terms(text)
     for found in re.finditer("[\u3400-\u9fff]{2,}", text):
-        yield from _characters(found, 1)
+        yield from _characters(text, ((at, at + 1) for at in range(*found.span())))
 
 
 def function_terms(text: str) -> Iterator[Term]:
     """Yield the common words that the others leave out, for a search that has nothing else."""
-    for found in _WORD.finditer(text):
+    for found in runs(text):
         if (word := fold(found[0])) in _FUNCTION_WORDS:
             yield Term(key_of(f"~{word}"), *found.span())
 
@@ -102,7 +85,7 @@ def speaker_key(message: str) -> int:
     return key_of(fold(found[1])) if found else 0
 
 
-def _characters(run: re.Match[str], size: int) -> Iterator[Term]:
-    for start in range(run.start(), run.end() - size + 1):
-        if (characters := run.string[start : start + size]) not in _FUNCTION_WORDS:
-            yield Term(key_of(characters), start, start + size)
+def _characters(text: str, places: Iterable[tuple[int, int]]) -> Iterator[Term]:
+    for start, end in places:
+        if (characters := text[start:end]) not in _FUNCTION_WORDS:
+            yield Term(key_of(characters), start, end)

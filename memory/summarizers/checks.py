@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 
+from memory.provider.reasoning import is_only_reasoning
 from memory.summarizers import instructions
 from memory.summarizers.identifiers import invented_kind, squash
 from memory.tokens import count_tokens
 from memory.values import Sources, TurnRecord
+from memory.words import runs
 
 MAX_SUMMARY_TOKENS = 4_000
 # Saying who said what, and when, takes this much even when the turns are a word each.
@@ -25,7 +27,7 @@ def check_summary(text: str, sources: Sources) -> None:
     source = "\n".join(each.text for each in sources)
     if not squash(text):
         raise BadSummary("The summary is empty.")
-    if text.lstrip().startswith("<think>"):
+    if is_only_reasoning(text):
         raise BadSummary("The answer is reasoning that never ends, with no summary after it.")
     _check_length(text, source)
     if _echoes_instructions(text, source):
@@ -48,7 +50,7 @@ def _check_length(text: str, source: str) -> None:
 
 
 def _phrases(text: str) -> set[str]:
-    words = re.findall(r"[^\W_]+", text.casefold())
+    words = [run[0] for run in runs(text.casefold())]
     return {"".join(words[at : at + _ECHO_WORDS]) for at in range(len(words) - _ECHO_WORDS + 1)}
 
 

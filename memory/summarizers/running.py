@@ -1,12 +1,12 @@
 """Choosing the summarizer, and holding whichever it is to the same terms."""
 
-import re
 from dataclasses import replace
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
+from memory.provider.reasoning import without_reasoning
 from memory.quoting import one_line
 from memory.summarizers.checks import BadSummary, check_summary
 from memory.summarizers.note_rules import draft_notes
@@ -17,7 +17,6 @@ _BUILT_IN = {
     "model": "memory.summarizers.model.summarize_with_model",
     "extractive": "memory.summarizers.extractive.extract_summary",
 }
-_REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 def load_summarizer() -> Summarizer:
@@ -53,7 +52,7 @@ def summarize(sources: Sources) -> Summary:
     text = summary.text if summary else answer
     if not isinstance(text, str):
         raise BadSummary(f"The summarizer returned {type(text).__name__} instead of text.")
-    text = _REASONING.sub("", clean_text(text)).strip()
+    text = without_reasoning(clean_text(text)).strip()
     check_summary(text, sources)
 
     summary = summary or Summary(text)

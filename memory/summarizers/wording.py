@@ -2,8 +2,7 @@
 
 import re
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"(?=([{_CJK}]{{2}}))|([^\W_{_CJK}]+|(?<![{_CJK}])[{_CJK}](?![{_CJK}]))")
+from memory.words import all_words
 
 _FUNCTION_WORDS = """
 a about after again all also am an and any are aren as at be because been before being both but by
@@ -58,11 +57,6 @@ PERSONAL_FACT = re.compile(
     r" (?:\w{2,}[^e\W]ed|went|bought|took|met|won|lost|ran|began|got an?|found|saw|wrote|built))\b",
     re.IGNORECASE,
 )
-
-
-def all_words(text: str) -> list[str]:
-    """Return the words in lower case. Where no spaces part them, each two characters are one."""
-    return [pair or word for pair, word in _WORD.findall(text.casefold())]
 
 
 def content_words(text: str) -> list[str]:

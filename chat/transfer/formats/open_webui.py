@@ -4,6 +4,7 @@ import re
 
 from chat.transfer.formats import threads
 from chat.transfer.formats.threads import Json, Thread, branch, moment, paragraphs, string, text_of
+from memory.provider.reasoning import is_only_reasoning, without_reasoning
 
 # Open WebUI puts a block on lines of its own, and quotes the reasoning in it with ">".
 # Fenced code is matched too, so that nothing inside it is taken for a block.
@@ -14,7 +15,6 @@ _FOLDED = re.compile(
     | ^<details\ +type="(?P<type>reasoning|tool_calls|code_interpreter)"
         (?P<attributes>[^>\n]*)> (?=\r?\n|<summary>)
         (?:\n>[^\n]*|(?!^</details>|</details>[\ \t\r]*$).)*+ (?P<end></details>)? \s*
-    | \A\s*<(?P<think>think)> (?:.*?</think>|\r?\n.*) \s*
     """,
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
@@ -71,13 +71,15 @@ def _text(message: Json, thread: Thread) -> str:
 
     def leave_out(folded: re.Match[str]) -> str:
         unfinished = 'done="false"' in (folded["attributes"] or "")
-        if not (folded["think"] or folded["end"] or unfinished):
+        if not (folded["end"] or unfinished):
             return folded[0]
-        thinking = folded["think"] or folded["type"] == "reasoning"
+        thinking = folded["type"] == "reasoning"
         thread.left_out[threads.REASONING if thinking else threads.TOOL] += 1
         return ""
 
-    if (text := _FOLDED.sub(leave_out, text)).strip():
+    answer = "" if is_only_reasoning(text, own_line=True) else without_reasoning(text)
+    thread.left_out[threads.REASONING] += answer != text
+    if (text := _FOLDED.sub(leave_out, answer)).strip():
         return text
     texts = []
     for item in message.get("output") or []:

@@ -1,11 +1,8 @@
 """OpenAI-style lists of messages, which have no ids and seldom a title or times."""
 
-import re
-
 from chat.transfer.formats import threads
 from chat.transfer.formats.threads import Json, Thread, moment, string, text_of
-
-_THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
+from memory.provider.reasoning import without_reasoning
 
 
 def read(chat: Json) -> Thread:
@@ -19,8 +16,8 @@ def read(chat: Json) -> Thread:
     for message in chat["messages"]:
         role, text = message.get("role"), text_of(message.get("content"))
         if role == "assistant":
-            text, thoughts = _THINKING.subn("", text)
-            thread.left_out[threads.REASONING] += thoughts
+            whole, text = text, without_reasoning(text)
+            thread.left_out[threads.REASONING] += text != whole
         if not text and (message.get("tool_calls") or message.get("function_call")):
             thread.left_out[threads.TOOL] += 1
         else:
