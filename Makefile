@@ -16,8 +16,8 @@ test: install
 
 # The same tests on a scratch PostgreSQL and Redis, but for those that it would make no
 # difference to.
-RUN_ONCE := tests/hosting tests/summarizers tests/chat/test_markdown.py \
-	tests/serving/test_embedded.py tests/serving/test_environment.py tests/serving/test_wheel.py
+RUN_ONCE := tests/hosting tests/memory/summarizers tests/chat/markdown/test_markdown.py \
+	tests/chat/embedded/test_embedded.py tests/chat/test_environment.py tests/test_wheel.py
 test-postgresql: install
 	@$(BIN)/python -m tests.support.servers $(BIN)/python -m pytest --quiet --numprocesses 2 \
 		$(RUN_ONCE:%=--ignore=%) $(ARGS)
@@ -25,6 +25,7 @@ test-postgresql: install
 lint: install
 	$(BIN)/ruff check --quiet .
 	$(BIN)/ruff format --check --quiet .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 pin:

@@ -16,7 +16,7 @@ def _measure() -> None:
     from django.urls import reverse
     from django.utils import timezone
 
-    from chat.conversations.starting import open_conversation
+    from chat.conversations.new_chats import open_conversation
     from memory.log import append_turns
     from memory.values import Message
 

@@ -99,9 +99,9 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "chat.operations.monitoring.monitor",
+    "chat.operations.monitors.monitor",
     "django.middleware.security.SecurityMiddleware",
-    "chat.serving.compression.compress",
+    "chat.server.compression.compress",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -165,7 +165,7 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
 else:
-    _database["ENGINE"] = "chat.serving.postgresql"
+    _database["ENGINE"] = "chat.backends.postgresql"
     _pool = {
         "min_size": 1,
         # A worker's summaries each keep one through the call; its index and heartbeat need two.
@@ -190,18 +190,18 @@ if REDIS_URL:
         "CONFIG": {"hosts": [_host], "prefix": "longthread"},
     }
     _cache = {
-        "BACKEND": "chat.serving.cache.SharedCache",
+        "BACKEND": "chat.backends.cache.SharedCache",
         "LOCATION": REDIS_URL,
         "KEY_PREFIX": "longthread",
         "OPTIONS": {
-            "pool_class": "chat.serving.cache.SharedPool",
+            "pool_class": "chat.backends.cache.SharedPool",
             "socket_timeout": 2,
             "socket_connect_timeout": 2,
             "max_connections": 2000,
         },
     }
 else:
-    _layer = {"BACKEND": "chat.sockets.layer.LocalLayer", "CONFIG": {"capacity": 1000}}
+    _layer = {"BACKEND": "chat.backends.channel_layer.LocalLayer", "CONFIG": {"capacity": 1000}}
     _cache = {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         # At the default of 300, a few hundred users would push out each other's rate counters.
@@ -214,8 +214,8 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "filters": {
-        "without_addresses": {"()": "chat.serving.logs.WithoutAddresses"},
-        "without_health_checks": {"()": "chat.serving.logs.WithoutHealthChecks"},
+        "without_addresses": {"()": "chat.server.logs.WithoutAddresses"},
+        "without_health_checks": {"()": "chat.server.logs.WithoutHealthChecks"},
     },
     "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {

@@ -6,7 +6,7 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
-        from memory.scrubbing import request_scrub
+        from memory.database.scrub import request_scrub
 
         # An account can be deleted from anywhere, and takes its scope with it by cascade.
         post_delete.connect(request_scrub, sender=self.get_model("Scope"))

@@ -5,13 +5,13 @@ import uuid
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from memory.database.scrub import request_scrub
 from memory.locking import changing
 from memory.models import History, Segment
 from memory.models.segments import in_cells
-from memory.scheduling import mark_due
-from memory.scrubbing import request_scrub
 from memory.text import clean_text
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
+from memory.worker.schedule import mark_due
 
 MAX_CORRECTION_TOKENS = 2_000
 

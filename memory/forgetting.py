@@ -9,16 +9,16 @@ from collections.abc import Collection, Sequence
 
 from django.db.models import F, QuerySet, Sum
 
-from memory.cascading import delete_in_bulk
+from memory.database.cascade import delete_in_bulk
+from memory.database.scrub import request_scrub
 from memory.grid import FAN_OUT, Cell
 from memory.locking import changing
 from memory.models import History, Scope, Segment, Turn
 from memory.models.segments import in_cells
 from memory.notes.standing import note_wishes
-from memory.scheduling import mark_due
-from memory.scrubbing import request_scrub
 from memory.signals import erasing
 from memory.values import Message
+from memory.worker.schedule import mark_due
 
 
 def delete_turns(history: History, numbers: Collection[int]) -> Counter[str]:

@@ -9,9 +9,9 @@ from django.utils import timezone
 from memory.locking import changing
 from memory.models import History, Scope, Turn
 from memory.notes.standing import note_wishes
-from memory.scheduling import mark_due
 from memory.text import clean_text
 from memory.values import Message
+from memory.worker.schedule import mark_due
 
 
 def scope_of(user: User) -> Scope:

@@ -37,7 +37,7 @@ _CASES = [
 def _prompts() -> list[list[PromptMessage]]:
     from django.contrib.auth.models import User
 
-    from chat.conversations.starting import open_conversation
+    from chat.conversations.new_chats import open_conversation
     from chat.replies.prompt import build_reply_prompt
     from memory.correcting import correct_segment
     from memory.log import append_turn

@@ -25,7 +25,7 @@ _ENOUGH = 1 / 2
 
 
 def _is_right(question: Question, answer: str) -> bool:
-    from memory.recall.words import word_terms
+    from memory.recall.terms import word_terms
 
     def keys(text: str) -> set[int]:
         return {term.key for term in word_terms(text)}

@@ -57,7 +57,7 @@ def _plain(case: Case) -> list[PromptMessage]:
 def _ours(case: Case) -> list[PromptMessage]:
     from django.contrib.auth.models import User
 
-    from chat.conversations.starting import open_conversation
+    from chat.conversations.new_chats import open_conversation
     from chat.replies.prompt import build_reply_prompt
     from memory.log import append_turn
 

@@ -18,7 +18,7 @@ from benchmarks.speed.histories import catch_up, copied_chat, new_person
 from benchmarks.speed.provider import Provider, reply_to
 from benchmarks.speed.site import Person, Site, serving, wait_until, worker_is_idle
 from benchmarks.speed.tabs import Tab, Timing
-from chat.conversations.starting import open_conversation
+from chat.conversations.new_chats import open_conversation
 from chat.models import Conversation, Reply
 
 _PEOPLE = 100

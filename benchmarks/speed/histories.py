@@ -17,7 +17,7 @@ from django.db.models import F, Max, Model, QuerySet, Sum
 from django.utils import timezone
 
 from benchmarks.speed.author import Author
-from chat.conversations.starting import open_conversation
+from chat.conversations.new_chats import open_conversation
 from chat.models import Conversation
 from memory.grid import FAN_OUT, Cell
 from memory.locking import changing
@@ -25,7 +25,7 @@ from memory.log import append_turns
 from memory.models import History, Scope, Segment, Turn
 from memory.notes.models import Note, NoteTerm
 from memory.recall.models import Passage
-from memory.scheduling import mark_due
+from memory.worker.schedule import mark_due
 
 #: A whole number of level-3 segments, so that every copy lies on the grid.
 ORIGINAL_TURNS = 2 * FAN_OUT**3

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest
 
-from chat.accounts.deleting import delete_account, is_needed
+from chat.accounts.deletion import delete_account, is_needed
 from chat.accounts.forms import SignInForm
 from memory.admin.base import list_link
 from memory.models import History

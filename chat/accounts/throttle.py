@@ -5,7 +5,7 @@ import ipaddress
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
-from memory.ratelimit import Rate
+from memory.runtime.rates import Rate
 
 WINDOW_SECONDS = 15 * 60
 GUESSES_PER_ACCOUNT_AND_ADDRESS = 10

@@ -12,9 +12,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
-from chat.accounts import deleting, setup
+from chat.access import current_user
+from chat.accounts import deletion, setup
 from chat.accounts.forms import ConfirmingForm, NewAccountForm, PasswordForm, SignInForm
-from chat.conversations.access import current_user
 
 
 class SignInView(LoginView):
@@ -84,7 +84,7 @@ class PasswordView(PasswordChangeView):
 def delete_own_account(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
     form = ConfirmingForm(request.POST if request.method == "POST" else None, request=request)
-    if form.is_valid() and deleting.delete_account(user):
+    if form.is_valid() and deletion.delete_account(user):
         logout(request)
         messages.success(request, "Your account has been deleted.")
         response = redirect("login")
@@ -94,7 +94,7 @@ def delete_own_account(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "chat_count": user.conversations.count(),
-        "is_last_administrator": deleting.is_last_administrator(user),
-        "is_needed": deleting.is_needed(user),
+        "is_last_administrator": deletion.is_last_administrator(user),
+        "is_needed": deletion.is_needed(user),
     }
     return render(request, "accounts/settings/delete.html", context)

@@ -5,10 +5,10 @@ from http import HTTPStatus
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from chat.conversations.access import current_user, own_conversation, signed_in
+from chat.access import current_user, own_conversation, signed_in
 from chat.conversations.answers import done, refuse, refuse_if_too_fast
 from chat.conversations.forms import MessageForm, ModelForm, first_error
-from chat.conversations.starting import start_conversation
+from chat.conversations.new_chats import start_conversation
 from chat.models import Conversation
 from chat.replies import exchanges, lifecycle
 from memory.log import set_time_zone

@@ -5,10 +5,10 @@ from http import HTTPStatus
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 
-from chat.conversations.access import current_user
+from chat.access import current_user
 from chat.conversations.pages import render_chat_page
 from chat.models import Conversation
-from memory.ratelimit import count_request
+from memory.runtime.rates import count_request
 
 
 def done(request: HttpRequest, conversation: Conversation) -> HttpResponse:

@@ -12,8 +12,8 @@ from django.shortcuts import render
 from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_safe
 
-from chat.conversations import paging
-from chat.conversations.access import current_user, own_conversation, signed_in
+from chat.access import current_user, own_conversation, signed_in
+from chat.conversations import turn_pages
 from chat.conversations.forms import new_key
 from chat.embedded.status import read_status
 from chat.models import Conversation
@@ -50,7 +50,7 @@ def render_chat_page(
         **extra,
     }
     if conversation and "page" not in extra:
-        context["page"] = paging.latest_turns(conversation)
+        context["page"] = turn_pages.latest_turns(conversation)
     return render(request, "chat/page.html", context, status=status)
 
 
@@ -66,7 +66,7 @@ def show_chat(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     place = _Place(request.GET)
     if not place.is_valid() or (number := place.cleaned_data["turn"]) is None:
         return render_chat_page(request, conversation)
-    page = paging.turns_around(conversation, number)
+    page = turn_pages.turns_around(conversation, number)
     return render_chat_page(request, conversation, page=page, sought=number)
 
 
@@ -78,13 +78,13 @@ def list_turns(request: HttpRequest, conversation: Conversation) -> HttpResponse
         raise BadRequest("`before` and `after` must be turn numbers.")
     rows = None
     if (before := place.cleaned_data["before"]) is not None:
-        page = paging.turns_before(conversation, before)
+        page = turn_pages.turns_before(conversation, before)
     elif (after := place.cleaned_data["after"]) is not None:
-        page = paging.turns_after(conversation, after)
+        page = turn_pages.turns_after(conversation, after)
         if (first := place.cleaned_data["first"]) is not None:
-            rows = json.dumps(paging.rows_among(conversation, range(first, after + 1)))
+            rows = json.dumps(turn_pages.rows_among(conversation, range(first, after + 1)))
     else:
-        page = paging.latest_turns(conversation)
+        page = turn_pages.latest_turns(conversation)
     context = {
         "conversation": conversation,
         "page": page,

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from chat.conversations import actions, pages, picking, revisions
+from chat.conversations import actions, model_picker, pages, turn_actions
 
 app_name = "chat"
 
@@ -11,10 +11,10 @@ _conversation = [
     path("stop/<slug:key>/", actions.stop_reply, name="stop"),
     path("retry/<slug:key>/", actions.retry_reply, name="retry"),
     path("discard/<slug:key>/", actions.discard_message, name="discard"),
-    path("turns/<int:row>/delete/", revisions.delete_turn, name="delete_turn"),
-    path("turns/<int:row>/edit/<int:ordinal>/", revisions.edit_message, name="edit"),
-    path("turns/<int:row>/regenerate/", revisions.regenerate_reply, name="regenerate"),
-    path("model/", picking.choose_model, name="choose_model"),
+    path("turns/<int:row>/delete/", turn_actions.delete_turn, name="delete_turn"),
+    path("turns/<int:row>/edit/<int:ordinal>/", turn_actions.edit_message, name="edit"),
+    path("turns/<int:row>/regenerate/", turn_actions.regenerate_reply, name="regenerate"),
+    path("model/", model_picker.choose_model, name="choose_model"),
 ]
 
 urlpatterns = [
@@ -22,6 +22,6 @@ urlpatterns = [
     path("c/start/", actions.start_chat, name="start"),
     path("c/deleted/", pages.list_deleted, name="deleted"),
     path("c/<uuid:conversation_id>/", include(_conversation)),
-    path("models/", picking.show_models, name="models"),
+    path("models/", model_picker.show_models, name="models"),
     path("model-status/", pages.show_model_status, name="model_status"),
 ]

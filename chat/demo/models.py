@@ -11,7 +11,7 @@ class Playback(models.Model):
         Conversation, models.CASCADE, primary_key=True, related_name="playback"
     )
     played = models.PositiveIntegerField(default=0)
-    #: A `chat.demo.playing.Point` for each scripted turn so far. It holds no text.
+    #: A `chat.demo.player.Point` for each scripted turn so far. It holds no text.
     points = models.JSONField(default=list)
     played_at = models.DateTimeField(default=timezone.now)
     #: The last turn has been played, and measured after its summary.

@@ -5,12 +5,12 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from chat.conversations.access import current_user, own_conversation, signed_in
+from chat.access import current_user, own_conversation, signed_in
 from chat.conversations.forms import new_key
 from chat.demo.models import Playback
-from chat.demo.playing import find_hold, open_demo, play_next
+from chat.demo.player import find_hold, open_demo, play_next
 from chat.models import Conversation
-from memory.ratelimit import count_request
+from memory.runtime.rates import count_request
 
 
 @require_POST

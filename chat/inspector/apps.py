@@ -5,4 +5,4 @@ class InspectorConfig(AppConfig):
     name = "chat.inspector"
 
     def ready(self) -> None:
-        from chat.inspector import erasing  # noqa: F401
+        from chat.inspector import erasure  # noqa: F401

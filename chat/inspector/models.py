@@ -24,7 +24,7 @@ class KeptPrompt(models.Model):
     size = models.OneToOneField(PromptSize, models.CASCADE, related_name="kept")
     scope = models.ForeignKey("memory.Scope", models.CASCADE, related_name="+", db_index=False)
     stored_bytes = models.PositiveIntegerField()
-    #: See chat.inspector.tracing for these two.
+    #: See chat.inspector.origins for these two.
     origins = models.JSONField()
     contents = models.JSONField()
     messages = models.JSONField()

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from django.contrib.auth.models import User
 
 from chat.inspector.models import PromptSize
-from chat.inspector.tracing import Contents, Passage, Span
+from chat.inspector.origins import Contents, Passage, Span
 from chat.models import Conversation
 from memory.values import PromptMessage
 

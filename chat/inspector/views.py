@@ -2,8 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from chat.conversations.access import current_user, own_conversation
-from chat.inspector import keeping
+from chat.access import current_user, own_conversation
+from chat.inspector import kept_prompts
 from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.report import link_recalled, list_parts, name_messages, name_spans
 from chat.models import Conversation
@@ -16,8 +16,8 @@ def show_prompt(request: HttpRequest, conversation: Conversation, number: int) -
     context = {
         "conversation": conversation,
         "turn": turn,
-        "most_prompts": keeping.MOST_PROMPTS,
-        "most_megabytes": keeping.MOST_BYTES // 10**6,
+        "most_prompts": kept_prompts.MOST_PROMPTS,
+        "most_megabytes": kept_prompts.MOST_BYTES // 10**6,
     }
     if size := PromptSize.objects.filter(turn=turn).first():
         parts = list_parts(size)

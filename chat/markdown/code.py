@@ -9,8 +9,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token, _TokenType
 
+from chat.icons import icon
 from chat.markdown.limits import MAX_HIGHLIGHTED_CHARACTERS, MAX_HIGHLIGHTED_LINE_CHARACTERS, Budget
-from chat.templatetags.icons import icon
 
 # Lexers are regular expressions, which can't be interrupted, so only well-worn ones are offered.
 _NAMES = (

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError
 from django.http import JsonResponse
 
-from chat.serving.storage import redis_problem
+from chat.operations.shared_storage import redis_problem
 from memory.models import Worker
 
 _LEAST_FREE_BYTES = 64 * 1024 * 1024

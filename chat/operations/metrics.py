@@ -12,8 +12,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from chat.models import Exchange
+from memory.admin.overview import lagging_scopes
 from memory.models import DailyUsage, Failure, Scope, Worker
-from memory.overview import lagging_scopes
 from memory.worker.leases import due_histories
 
 Outcome = Literal["finished", "cut_short", "stopped", "failed"]

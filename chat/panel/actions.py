@@ -8,14 +8,14 @@ from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
-from chat.conversations.access import View, own_conversation
+from chat.access import View, own_conversation
 from chat.models import Conversation
 from memory.correcting import BadCorrection, correct_segment, rewrite_segment, segments_above
-from memory.deferring import resume_deferred
 from memory.models import History, Segment, Turn
 from memory.notes import editing
 from memory.notes.models import Note
-from memory.scheduling import retry_now
+from memory.worker.deferred import resume_deferred
+from memory.worker.schedule import retry_now
 
 _GONE: dict[type[Exception], str] = {
     Segment.DoesNotExist: (

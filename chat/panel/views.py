@@ -7,19 +7,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from chat.conversations.access import own_conversation
+from chat.access import own_conversation
 from chat.models import Conversation
-from chat.panel.reading import open_cell, read_notes
+from chat.panel.contents import open_cell, read_notes
 from chat.replies.prompt import build_reply_prompt
 from memory.context import Context, MessageTooLarge, Prompt
 from memory.context.prompt import keep_tokens
-from memory.deferring import estimate_deferred, summaries_are_free
 from memory.grid import FAN_OUT, Cell, cell_of
 from memory.models import Worker
 from memory.notes.models import Note
 from memory.notes.standing import wishes_for
 from memory.outline import draw, read_outline
 from memory.provider import budget_tokens
+from memory.worker.deferred import estimate_deferred, summaries_are_free
 
 _LARGEST_NUMBER = 2**31 - 1
 

@@ -4,7 +4,7 @@ from django import forms
 
 from chat.replies.prompt import instructions_limit_tokens
 from memory.text import clean_text
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 
 class _InstructionsField(forms.Field):

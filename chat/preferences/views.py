@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from chat.conversations.access import current_user, signed_in
+from chat.access import current_user, signed_in
 from chat.models import Preferences
 from chat.preferences.forms import PreferencesForm
 from chat.replies.prompt import instructions_limit_tokens

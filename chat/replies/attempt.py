@@ -9,15 +9,15 @@ from dataclasses import replace
 
 from django.db import InterfaceError, OperationalError, transaction
 
+from chat import events
 from chat.embedded.status import read_status
-from chat.inspector.keeping import saved_tokens
+from chat.inspector.kept_prompts import saved_tokens
 from chat.models import Exchange, Reply
 from chat.operations.metrics import Outcome, observe_reply
 from chat.replies import claims
 from chat.replies.draft import Draft
 from chat.replies.prompt import SentPrompt, prepare_prompt
 from chat.replies.threads import in_thread
-from chat.sockets import news
 from memory.context import MessageTooLarge
 from memory.models import DailyUsage, Turn
 from memory.provider import Delta, Finished, Provider, ProviderError, Sent, as_text, generate
@@ -89,7 +89,7 @@ class Attempt:
         """Return once the outcome is in the database, with the turn if one was logged."""
         showing = asyncio.create_task(self._show())
         try:
-            await news.tell_tabs(self.exchange.conversation_id, "changed")
+            await events.tell_tabs(self.exchange.conversation_id, "changed")
             await asyncio.wait([self._asking])
         finally:
             self._asking.cancel()
@@ -99,7 +99,7 @@ class Attempt:
         if self._has_news.is_set():
             await self._redraw()
         turn = await in_thread(self._store)
-        await news.tell_tabs(self.exchange.conversation_id, "changed")
+        await events.tell_tabs(self.exchange.conversation_id, "changed")
         if turn and self._sent:
             saved = saved_tokens(self._sent.basis, self._sent.prompt)
             await in_thread(transaction.atomic(DailyUsage.add), saved_tokens=saved)
@@ -142,7 +142,7 @@ class Attempt:
         self._has_news.clear()
         claim = str(self.exchange.claim)
         for update in self._draft.take_updates():
-            await news.tell_tabs(self.exchange.conversation_id, "draft", claim=claim, **update)
+            await events.tell_tabs(self.exchange.conversation_id, "draft", claim=claim, **update)
 
     def _observe(self) -> None:
         """Count the reply in the metrics, unless another attempt is to make it."""

@@ -5,11 +5,11 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from chat.conversations import titles
+from chat import events
 from chat.models import Conversation, Exchange, Reply
-from chat.sockets import news
+from chat.replies import titles
+from memory.database.scrub import request_scrub
 from memory.locking import changing
-from memory.scrubbing import request_scrub
 
 State = Exchange.State
 
@@ -33,7 +33,7 @@ def send(conversation: Conversation, key: str, message: str) -> None:
         conversation.exchanges.create(key=key, message=message)
         titles.follow_first_message(conversation.history)
         Conversation.objects.filter(id=conversation.id).update(active_at=timezone.now())
-        news.tell_tabs_on_commit(conversation.id, "changed")
+        events.tell_tabs_on_commit(conversation.id, "changed")
 
 
 def count_waiting(conversation_id: UUID) -> int:
@@ -57,7 +57,7 @@ def stop(conversation: Conversation, key: str) -> None:
         exchange.filter(state=State.WAITING).update(state=State.STOPPED, text="", reasoning="")
         if exchange.filter(state=State.RUNNING).update(stop_requested=True):
             _hang_up(exchange.get())
-        news.tell_tabs_on_commit(conversation.id, "changed")
+        events.tell_tabs_on_commit(conversation.id, "changed")
 
 
 def retry(conversation: Conversation, key: str) -> None:
@@ -66,7 +66,7 @@ def retry(conversation: Conversation, key: str) -> None:
         conversation.exchanges.filter(key=key, state__in=[State.FAILED, State.STOPPED]).update(
             state=State.WAITING, text="", reasoning="", error="", crashes=0, stop_requested=False
         )
-        news.tell_tabs_on_commit(conversation.id, "changed")
+        events.tell_tabs_on_commit(conversation.id, "changed")
 
 
 def discard(conversation: Conversation, key: str) -> bool:
@@ -75,7 +75,7 @@ def discard(conversation: Conversation, key: str) -> bool:
         if not drop(conversation.exchanges.filter(key=key)):
             return not _is_logged(conversation, key)
         titles.follow_first_message(conversation.history)
-        news.tell_tabs_on_commit(conversation.id, "changed")
+        events.tell_tabs_on_commit(conversation.id, "changed")
         return True
 
 
@@ -91,4 +91,4 @@ def drop(exchanges: QuerySet[Exchange]) -> bool:
 
 def _hang_up(exchange: Exchange) -> None:
     event = {"conversation": str(exchange.conversation_id), "claim": str(exchange.claim)}
-    news.publish_on_commit(news.RUNNERS_GROUP, {"type": "stop", **event})
+    events.publish_on_commit(events.RUNNERS_GROUP, {"type": "stop", **event})

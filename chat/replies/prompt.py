@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from chat.inspector.keeping import Basis, note_basis
+from chat.inspector.kept_prompts import Basis, note_basis
 from chat.models import Conversation, Exchange, Preferences
 from memory.context import MEMORY_RULES, Prompt, build_prompt, check_size
 from memory.provider import budget_tokens
-from memory.tokens import first_tokens
+from memory.text.tokens import first_tokens
 from memory.values import PromptMessage
 
 PERSONA = "You are a helpful assistant. Answer clearly and truthfully."

@@ -5,15 +5,15 @@ import contextvars
 from collections.abc import Awaitable, Callable
 from uuid import UUID
 
+from chat import events
 from chat.embedded.status import read_status
-from chat.replies import claims, naming
+from chat.replies import claims, model_titles
 from chat.replies.attempt import Attempt, log_failure
 from chat.replies.threads import in_own_thread, in_thread
-from chat.sockets import news
-from memory.idling import release_idle
 from memory.models import History, Turn
 from memory.provider import configured_provider
 from memory.recall.search import sweep
+from memory.runtime.on_demand import release_idle
 
 _ROUND_SECONDS = 1
 _CLOSE_SECONDS = 5
@@ -38,7 +38,7 @@ class Runner:
         self.closed = False
         self._starting = asyncio.Semaphore(_STARTS_AT_ONCE)
         self._loop = asyncio.get_running_loop()
-        self._layer = news.layer()
+        self._layer = events.layer()
         self._channel = ""
         self._answering: dict[UUID, asyncio.Task[None]] = {}
         self._woken: set[UUID] = set()
@@ -126,7 +126,7 @@ class Runner:
 
     async def _stay_in_group(self) -> None:
         # Membership expires, and is lost when Redis restarts.
-        await self._layer.group_add(news.RUNNERS_GROUP, await self._own_channel())
+        await self._layer.group_add(events.RUNNERS_GROUP, await self._own_channel())
 
     async def _hear(self) -> None:
         event = await self._layer.receive(await self._own_channel())
@@ -139,11 +139,11 @@ class Runner:
             attempt.stop()
 
     async def _ask_for_title(self, turn: Turn) -> None:
-        if await in_thread(naming.deserves_title, turn):
+        if await in_thread(model_titles.deserves_title, turn):
             self._to_name.put_nowait(turn)
 
     async def _name_chat(self) -> None:
-        await in_own_thread(naming.name_chat, await self._to_name.get())
+        await in_own_thread(model_titles.name_chat, await self._to_name.get())
 
     async def _renew_leases(self) -> None:
         if attempts := list(self._attempts.values()):

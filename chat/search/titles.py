@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from chat.models import Conversation
 from chat.search.results import Result, ResultPage
 from chat.search.snippets import Piece, mark
-from memory.words import fold, spoken_words
+from memory.text.words import fold, spoken_words
 
 PAGE_TITLES = 5
 

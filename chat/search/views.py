@@ -6,11 +6,11 @@ from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from chat.conversations.access import current_user, signed_in
+from chat.access import current_user, signed_in
 from chat.search.results import ResultPage
 from chat.search.titles import search_titles
 from chat.search.turns import search_turns
-from memory.words import spoken_words
+from memory.text.words import spoken_words
 
 _PARTS = {"titles": search_titles, "turns": search_turns}
 

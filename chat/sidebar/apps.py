@@ -6,6 +6,6 @@ class SidebarConfig(AppConfig):
     name = "chat.sidebar"
 
     def ready(self) -> None:
-        from chat.sidebar.filing import restore_when_written_in
+        from chat.sidebar.actions import restore_when_written_in
 
         post_save.connect(restore_when_written_in, sender="chat.Exchange")

@@ -1,15 +1,15 @@
 from django.urls import include, path
 
-from chat.sidebar import filing, views
+from chat.sidebar import actions, views
 
 app_name = "sidebar"
 
 _conversation = [
     path("row/", views.show_row, name="row"),
     path("rename/", views.rename_chat, name="rename"),
-    path("pin/", views.file_chat, {"change": filing.pin}, name="pin"),
-    path("unpin/", views.file_chat, {"change": filing.unpin}, name="unpin"),
-    path("archive/", views.file_chat, {"change": filing.archive}, name="archive"),
+    path("pin/", views.file_chat, {"change": actions.pin}, name="pin"),
+    path("unpin/", views.file_chat, {"change": actions.unpin}, name="unpin"),
+    path("archive/", views.file_chat, {"change": actions.archive}, name="archive"),
     path("restore/", views.restore_chat, name="restore"),
     path("delete/", views.delete_chat, name="delete"),
 ]

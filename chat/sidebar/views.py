@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from chat.conversations.access import current_user, own_conversation, signed_in
+from chat.access import current_user, own_conversation, signed_in
 from chat.models import Conversation
-from chat.sidebar import filing, listing
+from chat.sidebar import actions, chat_list
 from memory.forgetting import delete_history
 
 
@@ -28,7 +28,7 @@ class _TitleForm(forms.Form):
 @require_safe
 @signed_in
 def list_chats(request: HttpRequest) -> HttpResponse:
-    chats = listing.listed_chats(current_user(request), _after(request))
+    chats = chat_list.listed_chats(current_user(request), _after(request))
     context = {"chats": chats, "current_id": request.GET.get("current", "")}
     return render(request, "sidebar/_chats.html", context)
 
@@ -36,7 +36,7 @@ def list_chats(request: HttpRequest) -> HttpResponse:
 @require_safe
 @signed_in
 def list_archived(request: HttpRequest) -> HttpResponse:
-    chats = listing.archived_chats(current_user(request), _after(request))
+    chats = chat_list.archived_chats(current_user(request), _after(request))
     return render(request, "sidebar/archived.html", {"chats": chats})
 
 
@@ -52,7 +52,7 @@ def rename_chat(request: HttpRequest, conversation: Conversation) -> HttpRespons
     form = _TitleForm(request.POST)
     if not form.is_valid():
         return JsonResponse({"error": form.errors["title"][0]}, status=HTTPStatus.BAD_REQUEST)
-    filing.rename(conversation, " ".join(form.cleaned_data["title"].split()))
+    actions.rename(conversation, " ".join(form.cleaned_data["title"].split()))
     return JsonResponse({})
 
 
@@ -68,7 +68,7 @@ def file_chat(
 @require_POST
 @own_conversation
 def restore_chat(request: HttpRequest, conversation: Conversation) -> HttpResponse:
-    filing.restore(conversation)
+    actions.restore(conversation)
     if request.accepts("text/html"):
         messages.success(request, "The chat is back in your sidebar.")
         return redirect(reverse("sidebar:archived", query=request.GET))
@@ -83,8 +83,8 @@ def delete_chat(request: HttpRequest, conversation: Conversation) -> HttpRespons
     return redirect("chat:new") if request.accepts("text/html") else JsonResponse({})
 
 
-def _after(request: HttpRequest) -> listing.Place | None:
+def _after(request: HttpRequest) -> chat_list.Place | None:
     try:
-        return listing.Place.parse(request.GET["after"]) if "after" in request.GET else None
+        return chat_list.Place.parse(request.GET["after"]) if "after" in request.GET else None
     except ValueError as error:
         raise BadRequest("`after` must be the place of the last chat shown.") from error

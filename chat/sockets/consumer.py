@@ -7,8 +7,8 @@ from uuid import UUID
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 
+from chat import events
 from chat.replies.threads import in_thread
-from chat.sockets import news
 from chat.sockets.access import find_listener, is_own_origin, session_digest
 
 ACCESS_ENDED = 4403
@@ -51,7 +51,7 @@ class ConversationConsumer(AsyncWebsocketConsumer):
         if user_id is None:
             await self.close()
             return
-        self.groups = [news.conversation_group(self._conversation_id), news.user_group(user_id)]
+        self.groups = [events.conversation_group(self._conversation_id), events.user_group(user_id)]
         await self._join_groups()
         await self.accept()
         self._listening = True
@@ -92,7 +92,7 @@ class ConversationConsumer(AsyncWebsocketConsumer):
 
     async def _ask_for_replay(self) -> None:
         event = {"type": "replay", "conversation": str(self._conversation_id)}
-        await news.publish(news.RUNNERS_GROUP, event)
+        await events.publish(events.RUNNERS_GROUP, event)
 
     async def _end(self) -> None:
         if self._listening:

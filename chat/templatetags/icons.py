@@ -1,14 +1,6 @@
 from django import template
-from django.templatetags.static import static
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
+
+from chat.icons import icon
 
 register = template.Library()
-
-
-@register.simple_tag
-def icon(name: str) -> SafeString:
-    """Draw a symbol from static/icons.svg. Screen readers skip it, so label its control."""
-    return format_html(
-        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
-    )
+register.simple_tag(icon)

@@ -9,9 +9,9 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
-from chat.conversations.access import current_user, own_conversation, signed_in
+from chat.access import current_user, own_conversation, signed_in
 from chat.models import Conversation
-from chat.transfer import exporting
+from chat.transfer import exports
 
 _CHUNK_BYTES = 256 * 1024
 _JSON = "application/json"
@@ -20,20 +20,20 @@ _JSON = "application/json"
 @require_safe
 @signed_in  # type: ignore[arg-type]
 def export_account(request: HttpRequest) -> StreamingHttpResponse:
-    texts = exporting.account_as_json(current_user(request))
+    texts = exports.account_as_json(current_user(request))
     return _download(texts, f"longthread-{timezone.localdate()}.json", _JSON)
 
 
 @require_safe
 @own_conversation  # type: ignore[arg-type]
 def export_json(request: HttpRequest, conversation: Conversation) -> StreamingHttpResponse:
-    return _download(exporting.chat_as_json(conversation), f"{_stem(conversation)}.json", _JSON)
+    return _download(exports.chat_as_json(conversation), f"{_stem(conversation)}.json", _JSON)
 
 
 @require_safe
 @own_conversation  # type: ignore[arg-type]
 def export_markdown(request: HttpRequest, conversation: Conversation) -> StreamingHttpResponse:
-    texts = exporting.chat_as_markdown(conversation)
+    texts = exports.chat_as_markdown(conversation)
     return _download(texts, f"{_stem(conversation)}.md", "text/markdown; charset=utf-8")
 
 

@@ -6,7 +6,7 @@ A typed pin has no id, so this is all that tells a new one in a file from one th
 from typing import Any
 
 from chat.models import Conversation
-from chat.transfer import arrivals
+from chat.transfer import imported_chats
 from memory.models import History
 from memory.notes.models import Note
 
@@ -21,4 +21,4 @@ def remember(history: History, text: str, **_: Any) -> None:
     imported = Conversation.objects.filter(history=history, arrivals__isnull=False).first()
     typed = Note.objects.filter(history=history, turn=None, text=text)
     if imported and typed.exists() and not has_lost_a_typed_pin(imported):
-        arrivals.record(imported, _ORIGIN, [])
+        imported_chats.record(imported, _ORIGIN, [])

@@ -12,13 +12,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from chat.conversations.access import current_user, signed_in
+from chat.access import current_user, signed_in
 from chat.transfer import jobs
 from chat.transfer.limits import BadFile
 from chat.transfer.models import Import
-from memory.deferring import estimate_deferred, resume_deferred, summaries_are_free
 from memory.grid import FAN_OUT
 from memory.log import scope_of
+from memory.worker.deferred import estimate_deferred, resume_deferred, summaries_are_free
 
 State = Import.State
 

@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 
 from memory.api.models import Token
 from memory.api.refusals import MAX_BODY_BYTES, Refusal, body_too_large
-from memory.ratelimit import count_request
+from memory.runtime.rates import count_request
 
 
 class ApiRequest(HttpRequest):

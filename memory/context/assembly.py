@@ -10,12 +10,12 @@ from memory.context.timeline import Coarse, Timeline
 from memory.days import owners_time
 from memory.grid import cell_of
 from memory.models import History
-from memory.notes.reading import notes_for, pins_for
+from memory.notes.selection import notes_for, pins_for
 from memory.notes.standing import corrections_for, is_overruled, wishes_for
 from memory.notes.terms import terms_of
-from memory.reading import PAST_EVERY_TURN, Beneath, read_tiling, read_uncovered, read_window
 from memory.recall.intent import asks_about_whole_chat, has_subject
 from memory.recall.search import recall
+from memory.tree import PAST_EVERY_TURN, Beneath, read_tiling, read_uncovered, read_window
 from memory.values import NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
 
 #: A question about the whole chat looks at no more summaries than this.

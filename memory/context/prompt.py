@@ -7,13 +7,13 @@ from itertools import takewhile
 
 from django.conf import settings
 
-from memory.context import shares, wording
+from memory.context import memory_message, shares
 from memory.context.assembly import assemble_context
 from memory.context.pieces import Cost, Piece
 from memory.context.selection import Context
 from memory.days import owners_time
 from memory.models import History
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 from memory.values import PromptMessage, TurnRecord
 
 #: What a chat template adds around a message.
@@ -81,11 +81,14 @@ def build_prompt(
 
     @cache
     def cost(piece: Piece) -> int:
-        return count_tokens(wording.block(piece))
+        return count_tokens(memory_message.block(piece))
 
     with owners_time(history):
-        opening, today = wording.opening(identifiers or {}), wording.today() if dated else ""
-        fixed = [system, opening, *wording.longest_labels(today), message]
+        opening, today = (
+            memory_message.opening(identifiers or {}),
+            memory_message.today() if dated else "",
+        )
+        fixed = [system, opening, *memory_message.longest_labels(today), message]
         context = assemble_context(
             history,
             message,
@@ -98,7 +101,7 @@ def build_prompt(
         real = _real_turns(context)
         context = _without_wishes_of(real, context)
         quoted = replace(context, turns=context.turns[: len(context.turns) - len(real)])
-        memory = wording.memory(quoted, opening, today, before_turns=bool(real))
+        memory = memory_message.memory(quoted, opening, today, before_turns=bool(real))
         parts = _tokens_by_part(quoted, cost)
 
     if today and not memory:

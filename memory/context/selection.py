@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from memory.context import shares
+from memory.context.cuts import shorten
 from memory.context.pieces import Cost, Entry, Piece, Purse, first_number
-from memory.context.shortening import shorten
 from memory.context.timeline import Coarse, Opener, Timeline, refine, squeeze
 from memory.grid import Cell, cell_of
 from memory.values import NoteRecord, RecalledPassage, SegmentRecord, TurnRecord

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from memory.context import shares
+from memory.context.cuts import brief, shorten
 from memory.context.pieces import Cost, Entry, Purse, first_number
-from memory.context.shortening import brief, shorten
 from memory.grid import FAN_OUT
 from memory.values import SegmentRecord, TurnRecord
 

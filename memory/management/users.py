@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
-from memory.migrating import migrate
+from memory.database.schema import migrate
 
 
 def find_user(username: str) -> User:

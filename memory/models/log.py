@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory.text import clean_text
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 from memory.values import Message, TurnRecord
 
 

@@ -5,16 +5,16 @@ Each call takes the lock, and raises DoesNotExist if what it is given has been d
 
 from django.conf import settings
 
-from memory.context.wording import block
+from memory.context.memory_message import block
 from memory.forgetting import note_erasure
 from memory.locking import changing
 from memory.models import History, Turn
-from memory.notes.keeping import MAX_NOTE_TOKENS
+from memory.notes.drafts import MAX_NOTE_TOKENS
 from memory.notes.models import Note
 from memory.notes.terms import index_notes
 from memory.signals import retracting
 from memory.text import clean_text
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 
 MAX_PINS = 50
 # Half of what the context allows pins, so that they fit beside a long message too.

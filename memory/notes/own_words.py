@@ -2,7 +2,7 @@
 
 import re
 
-from memory.fences import code_blocks
+from memory.text.fences import code_blocks
 
 #: Stands where something quoted was. Stored text never holds this character.
 _GAP = "\0"

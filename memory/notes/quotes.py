@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from memory.quoting import one_line
-from memory.summarizers.sentences import split_sentences
+from memory.text.quotes import one_line
+from memory.text.sentences import split_sentences
+from memory.text.words import all_words
 from memory.values import TurnRecord
-from memory.words import all_words
 
 _PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"", "*`")
 _LEAST_SHARED = 0.7

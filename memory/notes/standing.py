@@ -6,9 +6,9 @@ from memory.models import History, Turn
 from memory.notes.models import Note, NoteQuerySet
 from memory.notes.quotes import locate
 from memory.notes.wish_rules import find_wishes, still_standing
-from memory.reading import PAST_EVERY_TURN
-from memory.summarizers.sentences import split_sentences
-from memory.summarizers.wording import content_words
+from memory.text.cues import content_words
+from memory.text.sentences import split_sentences
+from memory.tree import PAST_EVERY_TURN
 from memory.values import NoteRecord
 
 #: The newest that are read of each sort. Far fewer fit a prompt.

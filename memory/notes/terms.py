@@ -6,7 +6,7 @@ from itertools import pairwise
 import Stemmer
 
 from memory.notes.models import TERM_CHARACTERS, Note, NoteTerm
-from memory.summarizers.wording import content_words
+from memory.text.cues import content_words
 
 _TERMS_A_TEXT = 60
 

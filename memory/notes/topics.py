@@ -8,10 +8,10 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from memory.summarizers import wording
-from memory.summarizers.identifiers import find_identifiers, squash
+from memory.text import cues
+from memory.text.identifiers import find_identifiers, squash
+from memory.text.words import all_words
 from memory.values import NoteDraft, Role
-from memory.words import all_words
 
 #: The topic of a change that doesn't say what changed: "It moved to Friday."
 UNNAMED_CHANGE = "unnamed change"
@@ -62,7 +62,7 @@ _ATTRIBUTE = re.compile(
     re.IGNORECASE,
 )
 _FACETS = (
-    (Facet.DAY, wording.DAY),
+    (Facet.DAY, cues.DAY),
     (Facet.DAY, re.compile(r"\b\d{4}-\d\d-\d\d\b|\b\d\d?/\d\d?\b|\b\d\d?(?:st|nd|rd|th)\b")),
     (Facet.TIME, re.compile(r"\d ?[ap]\.?m\b|\d:\d\d|\bat \d", re.IGNORECASE)),
     (Facet.MONEY, re.compile(r"[$€£¥]|\b(?:dollars|euros|pounds)\b")),
@@ -77,7 +77,7 @@ def is_verbatim(draft: NoteDraft) -> bool:
 
 def place(draft: NoteDraft, speaker: Role) -> Placing:
     words = set(all_words(_FILLER.sub(" ", draft.topic)))
-    changes = bool(wording.CHANGE.search(draft.quote) or _CORRECTION.search(draft.quote))
+    changes = bool(cues.CHANGE.search(draft.quote) or _CORRECTION.search(draft.quote))
     if not words:
         return Placing(UNNAMED_CHANGE if changes else "", Facet.ANY, Effect.NONE)
 

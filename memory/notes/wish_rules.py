@@ -7,8 +7,8 @@ from functools import cache
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from memory.notes.own_words import own_words
-from memory.recall.words import word_terms
-from memory.summarizers.sentences import split_sentences
+from memory.recall.terms import word_terms
+from memory.text.sentences import split_sentences
 
 _LONGEST_CHARACTERS = 400
 _MOST_A_MESSAGE = 12

@@ -11,7 +11,7 @@ from memory.context import Context
 from memory.grid import FAN_OUT, Cell, cell_of, due_cells
 from memory.models import Failure, History
 from memory.models.segments import in_cells
-from memory.reading import read_tiling
+from memory.tree import read_tiling
 
 #: A longer run of turns is one stretch, so that a backlog of any size costs the same.
 _MOST_SINGLE_TURNS = 24

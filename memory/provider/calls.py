@@ -14,7 +14,7 @@ from memory.provider.provider import Provider
 from memory.provider.refusals import Refusal
 from memory.provider.values import MessageInParts, ModelMessage, TextPart, as_text
 from memory.text import clean_text
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 from memory.values import PromptMessage
 
 # Read before the status: some servers report a template's complaint as an outage.

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.fences import CodeBlock
 from memory.recall.hits import Hit, Reader, Said
+from memory.recall.index_cache import Shelf
 from memory.recall.intent import asks_what_happened
-from memory.recall.shelves import Shelf
-from memory.recall.words import word_terms
+from memory.recall.terms import word_terms
+from memory.text.fences import CodeBlock
 
 #: The newest turns that are read in search of a later version.
 _MOST_TURNS = 24

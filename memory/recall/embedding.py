@@ -8,9 +8,9 @@ from threading import Lock, Thread
 
 from django.conf import settings
 
-from memory.idling import OnDemand
-from memory.recall.encoding_process import EncodingFailed, EncodingProcess
-from memory.recall.words import key_of
+from memory.recall.encoder_process import EncodingFailed, EncodingProcess
+from memory.recall.terms import key_of
+from memory.runtime.on_demand import OnDemand
 
 logger = logging.getLogger(__name__)
 

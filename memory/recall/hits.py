@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.db.models import F, QuerySet
 
-from memory.fences import CodeBlock, closing_at, code_blocks, off_the_fence, reopening_at
 from memory.models import Turn
+from memory.recall.passages import split
 from memory.recall.ranking import Ranking
 from memory.recall.shortlist import Shortlist
-from memory.recall.splitting import split
+from memory.text.fences import CodeBlock, closing_at, code_blocks, off_the_fence, reopening_at
 from memory.values import Message, RecalledPassage, TurnRecord
 
 _PAGE_PASSAGES = 64

@@ -3,8 +3,8 @@
 import re
 from enum import Enum, IntEnum, auto
 
-from memory.recall.words import word_terms
-from memory.words import spoken_words
+from memory.recall.terms import word_terms
+from memory.text.words import spoken_words
 
 _COURTESIES = """
     thanks thank thx ty cheers appreciate much lot very really many ok okay k yes yeah yep nope sure

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from memory.days import local_day
 from memory.models import Turn
 from memory.recall.hits import Reader, Said
-from memory.recall.packing import Pack
-from memory.recall.shelves import Shelf
+from memory.recall.index_cache import Shelf
+from memory.recall.pack import Pack
 
 _MOST_NUMBERED_TURNS = 32
 _MOST_TURNS_OF_DAYS = 400

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from memory.recall import embedding
 from memory.recall.blocks import Keys
 from memory.recall.dates import named_days
-from memory.recall.encoding_process import EncodingFailed
+from memory.recall.encoder_process import EncodingFailed
+from memory.recall.index_cache import Shelf
 from memory.recall.intent import (
     REQUEST_KEYS,
     Intent,
@@ -22,11 +23,10 @@ from memory.recall.intent import (
     lean_of,
     without_talk,
 )
-from memory.recall.shelves import Shelf
-from memory.recall.words import all_terms, code_terms, key_of
+from memory.recall.terms import all_terms, code_terms, key_of
 from memory.text import clean_text
+from memory.text.words import spoken_words
 from memory.values import TurnRecord
-from memory.words import spoken_words
 
 # Of a long message, the start and the end are read: that is where people put what they ask.
 _WORD_CHARACTERS = 20_000

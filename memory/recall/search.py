@@ -11,15 +11,15 @@ from memory.models import History, Scope, Turn
 from memory.recall import embedding, named
 from memory.recall.code import Versions, blocks_in
 from memory.recall.dates import named_days
-from memory.recall.finding import FoundTurn, find_turns
 from memory.recall.hits import Hit, Reader
+from memory.recall.index_cache import Shelf, read_shelf, sweep
 from memory.recall.intent import has_subject
 from memory.recall.models import SHARED_SHELF, shelf_of
-from memory.recall.packing import Cost, Pack
+from memory.recall.pack import Cost, Pack
 from memory.recall.query import asking_part, read_query
 from memory.recall.ranking import Mask, rank
-from memory.recall.shelves import Shelf, read_shelf, sweep
 from memory.recall.shortlist import nominate, read_shortlist
+from memory.recall.word_search import FoundTurn, find_turns
 from memory.values import RecalledPassage, Role, TurnRecord
 
 __all__ = ["FoundTurn", "Results", "find_passages", "find_turns", "recall", "sweep"]

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from memory.recall.blocks import Keys, signs_of, unpack_terms
 from memory.recall.dates import closeness
+from memory.recall.index_cache import Shelf
 from memory.recall.models import Passage
 from memory.recall.query import Floats, Query, unit
-from memory.recall.shelves import Shelf
 
 _OWN_PASSAGES = 400
 _OTHER_PASSAGES = 100

@@ -5,10 +5,10 @@ from collections import Counter
 
 from memory.provider.reasoning import is_only_reasoning
 from memory.summarizers import instructions
-from memory.summarizers.identifiers import invented_kind, squash
-from memory.tokens import count_tokens
+from memory.text.identifiers import invented_kind, squash
+from memory.text.tokens import count_tokens
+from memory.text.words import runs
 from memory.values import Sources, TurnRecord
-from memory.words import runs
 
 MAX_SUMMARY_TOKENS = 4_000
 # Saying who said what, and when, takes this much even when the turns are a word each.

@@ -17,11 +17,11 @@ from datetime import datetime
 from itertools import chain, groupby, zip_longest
 
 from memory.days import local_day
-from memory.quoting import one_line
-from memory.summarizers import wording
-from memory.summarizers.identifiers import find_identifiers, squash
-from memory.summarizers.sentences import shorten, split_sentences
-from memory.tokens import count_tokens, first_tokens
+from memory.text import cues
+from memory.text.identifiers import find_identifiers, squash
+from memory.text.quotes import one_line
+from memory.text.sentences import shorten, split_sentences
+from memory.text.tokens import count_tokens, first_tokens
 from memory.values import SegmentRecord, Sources, TurnRecord
 
 SUMMARY_TOKENS = 140
@@ -120,7 +120,7 @@ def _most_telling(shortlist: list[_Sentence], chosen: list[_Sentence]) -> tuple[
 
     def gain(sentence: _Sentence) -> float:
         news = len(sentence.words - said) / max(len(sentence.words), 1)
-        if news and wording.CHANGE.search(sentence.text):
+        if news and cues.CHANGE.search(sentence.text):
             news = 1  # A change has to repeat the words of what it changes.
         return sentence.worth * news * 0.75 ** heard[sentence.source]
 
@@ -153,7 +153,7 @@ def _read(sources: Sources) -> list[_Sentence]:
                 ):
                     continue
                 # Of a thing said twice the later counts, as it may be undoing a change.
-                words = frozenset(wording.content_words(text))
+                words = frozenset(cues.content_words(text))
                 worth = _worth(text, words, speaker, rank)
                 position += 1
                 found[key] = _Sentence(position, index, day, speaker, text, words, worth)
@@ -198,17 +198,17 @@ def _tidy(sentence: str, speaker: str) -> str:
 
 def _worth(text: str, words: frozenset[str], speaker: str, rank: int) -> float:
     """Score what a sentence tells, against the room that it takes."""
-    changes = bool(wording.CHANGE.search(text))
-    exact = min(len(_NUMBER.findall(text)) + len(wording.DAY.findall(text)), 3)
-    personal = bool(wording.ABOUT_SELF.search(text))
+    changes = bool(cues.CHANGE.search(text))
+    exact = min(len(_NUMBER.findall(text)) + len(cues.DAY.findall(text)), 3)
+    personal = bool(cues.ABOUT_SELF.search(text))
     specifics = (
         min(len(_NAME.findall(text)), 3) * 1.2
         + exact * 2
         + 5 * any(find_identifiers(text))
         + 5 * changes
-        + 4 * bool(wording.DECISION.search(text))
-        + 3 * bool(wording.PERSONAL_FACT.search(text))
-        + 2 * bool(wording.EVENT_TIME.search(text))
+        + 4 * bool(cues.DECISION.search(text))
+        + 3 * bool(cues.PERSONAL_FACT.search(text))
+        + 2 * bool(cues.EVENT_TIME.search(text))
     )
     worth = min(len(words), 8) * 0.5 + specifics
     penalties = (
@@ -216,7 +216,7 @@ def _worth(text: str, words: frozenset[str], speaker: str, rank: int) -> float:
         (0.5, not (personal or specifics)),
         # A reply's gist comes first, and lists of general advice after it.
         (0.85 if personal else 0.55 / (1 + rank / 8), speaker == "Assistant"),
-        (0.5, wording.is_question(text)),
+        (0.5, cues.is_question(text)),
         (0.6, bool(_ABOUT_LISTENER.search(text)) and not exact),
         (0.5, bool(_LEANS_ON_CONTEXT.match(text)) and not (changes or exact)),
         (0.8, bool(_DANGLING.search(text)) and not changes),

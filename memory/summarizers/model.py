@@ -10,7 +10,7 @@ from memory.summarizers.answers import MOST_NOTES, SCHEMA, read_answer
 from memory.summarizers.checks import BadSummary, check_summary
 from memory.summarizers.transcript import Passage, in_parts, passages_of
 from memory.text import clean_text
-from memory.tokens import count_tokens
+from memory.text.tokens import count_tokens
 from memory.values import NoteDraft, Sources, Summary, TurnRecord
 
 SUMMARY_WORDS = 180

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memory.summarizers import wording
-from memory.summarizers.identifiers import find_identifiers
-from memory.summarizers.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
+from memory.text import cues
+from memory.text.identifiers import find_identifiers
+from memory.text.sentences import MAX_SENTENCE_CHARACTERS, split_sentences
 from memory.values import NoteDraft, Role, TurnRecord
 
 _SENTENCES_A_MESSAGE = 6
@@ -91,7 +91,7 @@ def _excerpts(sentence: str) -> Iterator[str]:
 def _draft_each_fact(sentence: str, role: Role, turn_number: int) -> list[NoteDraft]:
     """Return a note for each fact of `sentence`, so that replacing one leaves the others."""
     whole = _draft(sentence, role, turn_number)
-    stated = not wording.is_question(sentence) and not _SUPPOSED.search(sentence)
+    stated = not cues.is_question(sentence) and not _SUPPOSED.search(sentence)
     clauses = _clauses(sentence) if stated else [sentence]
     if len(clauses) == 1:
         return [whole] if whole else []
@@ -137,11 +137,11 @@ def _draft(sentence: str, role: Role, turn_number: int) -> NoteDraft | None:
     if undecided := _UNDECIDED.search(text):
         return NoteDraft("question", undecided["topic"], text, sentence, turn_number)
 
-    stated = not wording.is_question(text) and not _SUPPOSED.search(text)
+    stated = not cues.is_question(text) and not _SUPPOSED.search(text)
     topic = _topic_of_value(text) if stated else None
     if identified:
         return NoteDraft("identifier", topic or "", text, sentence, turn_number)
-    if stated and wording.DECISION.search(text):
+    if stated and cues.DECISION.search(text):
         choice = _CHOICE.search(text)
         topic = choice["topic"] if choice else topic
         return NoteDraft("decision", topic or "", text, sentence, turn_number)
@@ -160,8 +160,8 @@ def _topic_of_value(sentence: str) -> str | None:
             if not (_EXACT_VALUE.match(value) or is_secret):
                 continue
             subject = _LEAD_IN.sub("", subject)
-            if wording.content_words(subject):
+            if cues.content_words(subject):
                 return subject
-            if wording.CHANGE.search(sentence):
+            if cues.CHANGE.search(sentence):
                 return ""
     return None

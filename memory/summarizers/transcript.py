@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memory.days import local_day
-from memory.quoting import quote
-from memory.tokens import count_tokens
+from memory.text.quotes import quote
+from memory.text.tokens import count_tokens
 from memory.values import Sources, TurnRecord
 
 

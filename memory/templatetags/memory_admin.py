@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 
-from memory import overview
+from memory.admin import overview
 from memory.admin.base import may_operate, may_read
 from memory.models import Worker
 

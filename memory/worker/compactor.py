@@ -14,8 +14,8 @@ from memory.grid import unblocked
 from memory.models import History, Worker
 from memory.recall import embedding
 from memory.worker import leases
-from memory.worker.planning import read_plan
-from memory.worker.writing import write_segment
+from memory.worker.plan import read_plan
+from memory.worker.segments import write_segment
 
 #: After this long with one history, the others get their turn.
 _SLICE_SECONDS = 0.5

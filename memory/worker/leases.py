@@ -12,7 +12,7 @@ from memory.locking import changing
 from memory.models import History, Scope
 from memory.models.segments import in_cells
 from memory.models.work import LEASE
-from memory.worker.planning import offset_that_made_due, read_plan
+from memory.worker.plan import offset_that_made_due, read_plan
 
 _CANDIDATES = 8
 

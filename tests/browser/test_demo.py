@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from chat.demo.models import Playback
-from chat.demo.playing import play_next
+from chat.demo.player import play_next
 from tests.support.browser_fixtures import assert_accessible
 
 

@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth import get_user_model
 from playwright.sync_api import expect
 
-from chat.conversations.starting import open_conversation
+from chat.conversations.new_chats import open_conversation
 from memory.forgetting import delete_turns
 from memory.log import append_turn
 from memory.models import History

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from chat.conversations.starting import open_conversation
+from chat.conversations.new_chats import open_conversation
 from memory.log import append_turn
-from memory.recall.indexing import index_next
+from memory.recall.indexer import index_next
 from tests.browser.test_chat import box, button, say
 from tests.support.browser_fixtures import assert_accessible
 from tests.support.fake_provider import Gate

@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 from playwright.sync_api import expect
 
-from chat.conversations.starting import open_conversation
+from chat.conversations.new_chats import open_conversation
 from chat.models import Conversation
 from tests.browser.test_chat import button, say
 from tests.support.browser_fixtures import assert_accessible

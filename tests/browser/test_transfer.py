@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from chat.transfer.jobs import SLICE_BYTES
+from tests.chat.transfer.exports import chatgpt, numbered, zipped
 from tests.support.browser_fixtures import assert_accessible
 from tests.support.processes import wait_until
-from tests.transfer.exports import chatgpt, numbered, zipped
 
 PAGE = "/accounts/transfer/"
 CHATS = 4_000

@@ -10,8 +10,8 @@ import psutil
 import pytest
 from django.db import OperationalError, connection
 
+from memory.database.scrub import request_scrub, rewrite_file
 from memory.models import ScrubRequest
-from memory.scrubbing import request_scrub, rewrite_file
 from tests.hosting.asking import api, observe
 from tests.support.chat_fixtures import Site
 from tests.support.fake_provider import FakeProvider, Gate

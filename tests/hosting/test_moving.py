@@ -10,7 +10,7 @@ from django.contrib.auth.models import Group, Permission, User
 from django.db import connection
 from django.db.models import JSONField, Value
 
-from chat.conversations.starting import open_conversation
+from chat.conversations.new_chats import open_conversation
 from memory.api.models import Receipt
 from memory.forgetting import delete_history
 from memory.log import append_turn

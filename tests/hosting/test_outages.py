@@ -10,7 +10,7 @@ from django.db import IntegrityError, OperationalError
 from playwright.sync_api import expect
 
 from chat.operations.outages import explain
-from tests.chat.test_served_replies import read_until
+from tests.chat.replies.test_served_replies import read_until
 from tests.hosting.asking import api, health, observe
 from tests.support.browser_fixtures import assert_accessible
 from tests.support.chat_fixtures import Site

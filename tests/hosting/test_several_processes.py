@@ -6,7 +6,7 @@ import psycopg
 from django.contrib.auth.models import User
 
 from memory.log import open_history
-from tests.chat.test_served_replies import read_until
+from tests.chat.replies.test_served_replies import read_until
 from tests.hosting.asking import health, visiting
 from tests.support.chat_fixtures import Site
 from tests.support.fake_provider import Answer, Gate

@@ -26,13 +26,13 @@ if __name__ == "__main__":
     django.setup()
     from django.core.management import execute_from_command_line
 
-    from chat.sidebar import filing
+    from chat.sidebar import actions
     from chat.sockets.consumer import ConversationConsumer
     from memory.api import routes
-    from memory.recall import indexing
+    from memory.recall import indexer
 
-    filing.rename = quoting(filing.rename)
+    actions.rename = quoting(actions.rename)
     routes.answer_question = quoting(routes.answer_question)
-    indexing._cut = quoting(indexing._cut)
+    indexer._cut = quoting(indexer._cut)
     ConversationConsumer.websocket_receive = quoting(ConversationConsumer.websocket_receive)
     execute_from_command_line(sys.argv)

@@ -14,7 +14,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import resolve
 
-from chat.conversations.starting import open_conversation
+from chat.conversations.new_chats import open_conversation
 from chat.demo.models import Playback
 from chat.models import Exchange, Preferences
 from chat.replies import exchanges

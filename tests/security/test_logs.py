@@ -5,7 +5,7 @@ from urllib.error import HTTPError
 
 import pytest
 
-from chat.serving.logs import WithoutAddresses
+from chat.server.logs import WithoutAddresses
 from tests.hosting.asking import api, observe
 from tests.support.chat_fixtures import Site
 from tests.support.fake_provider import Failure, FakeProvider, error

@@ -1,4 +1,4 @@
-from chat.serving.cache import SharedCache
+from chat.backends.cache import SharedCache
 
 
 class PrefixedRedisCache(SharedCache):

@@ -12,8 +12,8 @@ from django.contrib.auth import get_user_model
 from django.test import Client
 from websockets.sync.client import connect
 
-from chat.conversations.starting import open_conversation
-from chat.replies import claims, naming
+from chat.conversations.new_chats import open_conversation
+from chat.replies import claims, model_titles
 from chat.replies.attempt import Attempt
 from memory.provider import configured_provider
 from tests.support.fake_provider import FakeProvider
@@ -114,7 +114,7 @@ class Site:
 
     def _respond(self, body):
         message = body["messages"][-1]["content"]
-        if body["messages"][0]["content"] == naming.INSTRUCTIONS:
+        if body["messages"][0]["content"] == model_titles.INSTRUCTIONS:
             return self.titles.get(message.splitlines()[1].removeprefix("> "), "")
         return self._scripts[message].popleft() if self._scripts[message] else "Noted."
 

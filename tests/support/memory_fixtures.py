@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memory.log import append_turns, open_history
 from memory.models import History
-from memory.recall.indexing import index_next
+from memory.recall.indexer import index_next
 from memory.values import Message
 from memory.worker.compactor import Compactor
 

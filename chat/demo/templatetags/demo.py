@@ -1,7 +1,7 @@
 from django import template
 from django.conf import settings
 
-from chat.demo.stage import read_stage
+from chat.demo.progress import read_stage
 
 register = template.Library()
 register.simple_tag(read_stage, name="read_stage")

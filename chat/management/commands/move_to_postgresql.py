@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand
 
 from chat.data_folder import DATABASE_FILE
-from chat.operations.moving import move_to_postgresql
+from chat.operations.postgresql_move import move_to_postgresql
 
 
 class Command(BaseCommand):

@@ -11,10 +11,10 @@ from django.db import connection
 
 from chat.embedded.server import withdraw_if_unserved
 from chat.embedded.status import PROVIDER_ADVICE
-from chat.serving.children import Child
-from chat.serving.storage import agree_on_secret_key, redis_problem
-from chat.serving.web import check_address, run_site
-from memory.migrating import migrate
+from chat.operations.shared_storage import agree_on_secret_key, redis_problem
+from chat.server.children import Child
+from chat.server.web import check_address, run_site
+from memory.database.schema import migrate
 
 
 class Command(BaseCommand):

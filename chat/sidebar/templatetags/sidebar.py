@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 
 from chat.models import Conversation
-from chat.sidebar.listing import Place, listed_chats
+from chat.sidebar.chat_list import Place, listed_chats
 
 register = template.Library()
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from chat.models import Reply
 from chat.transfer.limits import BadFile
-from memory.restoring import BoundedText, Moment, SavedNote, SavedSegment, Text, Whole
+from memory.imports import BoundedText, Moment, SavedNote, SavedSegment, Text, Whole
 from memory.values import Role
 
 FORMAT = "longthread"

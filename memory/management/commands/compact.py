@@ -6,9 +6,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from memory.migrating import migrate
+from memory.database.schema import migrate
 from memory.worker.compactor import Compactor
-from memory.worker.running import run_worker
+from memory.worker.process import run_worker
 
 
 class Command(BaseCommand):

@@ -4,12 +4,12 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from chat.conversations.forms import new_key
-from chat.demo.playing import find_hold, open_demo, play_next
+from chat.demo.player import find_hold, open_demo, play_next
 from memory.management.users import find_or_create_user
 from memory.models import History, Worker
-from memory.recall.indexing import index_next
-from memory.worker.planning import read_plan
-from memory.worker.writing import write_segment
+from memory.recall.indexer import index_next
+from memory.worker.plan import read_plan
+from memory.worker.segments import write_segment
 
 _POLL_SECONDS = 0.1
 

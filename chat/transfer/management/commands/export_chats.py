@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from chat.transfer.exporting import account_as_json
+from chat.transfer.exports import account_as_json
 from memory.management.users import find_user
 
 

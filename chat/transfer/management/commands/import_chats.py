@@ -5,12 +5,12 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from chat.transfer.importing import Importer
+from chat.transfer.imports import Importer
 from chat.transfer.limits import BadFile
 from chat.transfer.tally import counted
-from memory.deferring import estimate_deferred, resume_deferred, summaries_are_free
 from memory.log import scope_of
 from memory.management.users import find_user
+from memory.worker.deferred import estimate_deferred, resume_deferred, summaries_are_free
 
 _REPORT_EVERY_SECONDS = 3
 

@@ -10,11 +10,11 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from chat.transfer import uploads
-from chat.transfer.importing import Importer
+from chat.transfer.imports import Importer
 from chat.transfer.limits import BadFile
 from chat.transfer.models import Import
-from memory.deferring import resume_deferred, summaries_are_free
 from memory.log import scope_of
+from memory.worker.deferred import resume_deferred, summaries_are_free
 
 logger = logging.getLogger(__name__)
 

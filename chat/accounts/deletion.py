@@ -1,0 +1,71 @@
+"""Deleting an account, with everything that any table holds about its owner."""
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
+from django.contrib.sessions.models import Session
+from django.db import transaction
+from django.db.models import QuerySet
+
+from chat import events
+from chat.models import Exchange
+from memory.api.models import Token
+from memory.database.cascade import delete_in_bulk
+from memory.locking import changing_scope
+from memory.models import Scope
+
+
+def is_last_administrator(user: User) -> bool:
+    return user.is_superuser and not _administrators().exclude(pk=user.pk).exists()
+
+
+def is_needed(user: User) -> bool:
+    """Whether deleting the account would leave other people with no administrator."""
+    others = User.objects.filter(is_active=True).exclude(pk=user.pk)
+    return is_last_administrator(user) and others.exists()
+
+
+def delete_account(user: User) -> bool:
+    """Delete all of it in one transaction. Return False, deleting nothing, if it `is_needed`."""
+    session_keys = _session_keys(user)
+    with transaction.atomic():
+        if user.is_superuser:
+            # Of two administrators who leave at once, the second must see that the first has.
+            list(_administrators().select_for_update().order_by("pk"))
+        if is_needed(user):
+            return False
+        _delete_admin_log(user)
+        for scope in Scope.objects.filter(user=user):
+            with changing_scope(scope.pk):
+                # Django's own way for these few, whose signal stops a reply that is being written.
+                user.conversations.filter(exchanges__state=Exchange.State.RUNNING).delete()
+                delete_in_bulk(scope.histories.all())
+        Session.objects.filter(pk__in=session_keys).delete()
+        User.objects.filter(pk=user.pk).delete()
+        events.publish_on_commit(events.user_group(user.pk), {"type": "check.access"})
+    return True
+
+
+def _administrators() -> QuerySet[User]:
+    return User.objects.filter(is_superuser=True, is_active=True)
+
+
+def _session_keys(user: User) -> list[str]:
+    # A session names its user only inside its signed data.
+    sessions = Session.objects.iterator()
+    return [one.pk for one in sessions if one.get_decoded().get(SESSION_KEY) == str(user.pk)]
+
+
+def _delete_admin_log(user: User) -> None:
+    """The admin's log copies the names of what was changed, and has no key to cascade by."""
+    named = (
+        User.objects.filter(pk=user.pk),
+        Scope.objects.filter(user=user),
+        Token.objects.filter(user=user),
+    )
+    for rows in named:
+        LogEntry.objects.filter(
+            content_type=ContentType.objects.get_for_model(rows.model),
+            object_id__in=[str(pk) for pk in rows.values_list("pk", flat=True)],
+        ).delete()

@@ -1,0 +1,1 @@
+"""Django's and Channels' backends, where their own won't do."""

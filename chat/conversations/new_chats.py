@@ -1,0 +1,65 @@
+"""Making a conversation."""
+
+import uuid
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from chat.access import find_owned
+from chat.models import Conversation, Exchange
+from chat.replies import exchanges
+from chat.replies.titles import title_from
+from memory.locking import changing_scope
+from memory.log import open_history, scope_of
+from memory.models import History
+
+_KEY_NAMESPACE = UUID("6f1d0c52-8f0b-4a4e-9a53-1b7c2f9de410")
+
+
+def open_conversation(
+    owner: User,
+    title: str,
+    *,
+    conversation_id: UUID | None = None,
+    automatic_title: bool = False,
+    model: str = "",
+) -> Conversation:
+    """Return the conversation with this id, making it and its history if there is none."""
+    conversation_id = conversation_id or uuid.uuid4()
+    history = open_history(owner, History.Kind.CHAT, str(conversation_id), title=title)
+    conversation, _ = Conversation.objects.get_or_create(
+        id=conversation_id,
+        owner=owner,
+        defaults={
+            "history": history,
+            "title": title,
+            "title_is_automatic": automatic_title,
+            "model": model,
+        },
+    )
+    return conversation
+
+
+def start_conversation(owner: User, key: str, message: str, *, model: str = "") -> Conversation:
+    """Begin a chat with its first message. The same `key` gives the same chat."""
+    conversation_id = uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}")
+    scope, title = scope_of(owner), title_from(message)
+    with changing_scope(scope.pk):
+        if conversation := find_owned(conversation_id, owner):
+            exchanges.send(conversation, key, message)
+            return conversation
+        history = History.objects.create(
+            scope=scope, kind=History.Kind.CHAT, name=str(conversation_id), title=title
+        )
+        conversation = Conversation.objects.create(
+            id=conversation_id,
+            owner=owner,
+            history=history,
+            title=title,
+            title_is_automatic=True,
+            model=model,
+        )
+        # Not `send`: there is no line to check yet, no title to follow and no tab to tell.
+        first = Exchange(conversation=conversation, key=key, message=message)
+        Exchange.objects.bulk_create([first])
+    return conversation

@@ -1,0 +1,77 @@
+"""The views that delete, edit and regenerate. GET says what would be lost, and POST does it."""
+
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
+
+from chat.access import View, own_conversation
+from chat.conversations.answers import done, refuse, refuse_if_too_fast
+from chat.conversations.forms import MessageForm, first_error, new_key
+from chat.models import Conversation
+from chat.replies import lifecycle, revisions
+from memory.context import MessageTooLarge
+
+
+def _revision(view: View) -> View:
+    @wraps(view)
+    def explain(request: HttpRequest, conversation: Conversation, **kwargs: Any) -> HttpResponse:
+        try:
+            return view(request, conversation, **kwargs)
+        except revisions.Unconfirmed as error:
+            answer = {"error": str(error), "unconfirmed": True}
+        except (revisions.Refused, MessageTooLarge) as error:
+            answer = {"error": str(error)}
+        return JsonResponse(answer, status=HTTPStatus.CONFLICT)
+
+    return require_http_methods(["GET", "POST"])(own_conversation(explain))
+
+
+@_revision
+def delete_turn(request: HttpRequest, conversation: Conversation, row: int) -> HttpResponse:
+    if request.method == "GET":
+        turn = revisions.find_turn(conversation, row)
+        context = {"turn": turn, "loss": revisions.loss_from_deleting(turn)}
+        return render(request, "chat/asking/delete.html", context)
+    revisions.delete(conversation, row, request.POST.get("receipt", ""))
+    return done(request, conversation)
+
+
+@_revision
+def edit_message(
+    request: HttpRequest, conversation: Conversation, row: int, ordinal: int
+) -> HttpResponse:
+    if request.method == "GET":
+        turn = revisions.find_turn(conversation, row)
+        context = {
+            "message": revisions.find_own_message(turn, ordinal),
+            "rest_of_turn": turn.record().messages[ordinal + 1 :],
+            "loss": revisions.loss_from_editing(conversation, turn, ordinal),
+            "key": new_key(),
+        }
+        return render(request, "chat/asking/edit.html", context)
+    if refusal := refuse_if_too_fast(request, conversation):
+        return refusal
+    form = MessageForm(request.POST, owner_id=conversation.owner_id, model=conversation.model)
+    if not form.is_valid():
+        return refuse(request, conversation, first_error(form))
+    receipt = request.POST.get("receipt", "")
+    key, message = form.cleaned_data["key"], form.cleaned_data["message"]
+    revisions.edit(conversation, row, ordinal, key=key, message=message, receipt=receipt)
+    lifecycle.wake(conversation.id)
+    return done(request, conversation)
+
+
+@_revision
+def regenerate_reply(request: HttpRequest, conversation: Conversation, row: int) -> HttpResponse:
+    if request.method == "GET":
+        loss = revisions.loss_from_regenerating(revisions.find_turn(conversation, row))
+        return render(request, "chat/asking/regenerate.html", {"loss": loss})
+    if refusal := refuse_if_too_fast(request, conversation):
+        return refusal
+    revisions.regenerate(conversation, row, key=new_key(), receipt=request.POST.get("receipt", ""))
+    lifecycle.wake(conversation.id)
+    return done(request, conversation)

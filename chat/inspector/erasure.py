@@ -1,0 +1,41 @@
+"""Erasing the kept prompts that could hold some text, as that text is deleted."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from django.db.models import QuerySet
+from django.dispatch import receiver
+
+from chat.inspector.models import KeptPrompt, PromptSize
+from chat.inspector.origins import Origins, digest
+from memory.models import History, Turn
+from memory.signals import erasing, retracting
+
+
+@receiver(erasing)
+def _erase_for_turns(history: History, turns: QuerySet[Turn] | None, **_: object) -> None:
+    key = str(history.pk)
+    if turns is None:
+        _erase(history, lambda origins: key in origins["turns"])
+        return
+    numbers = sorted(turns.values_list("number", flat=True))
+    _erase(
+        history,
+        lambda origins: any(
+            bisect_left(numbers, start) < bisect_left(numbers, stop)
+            for start, stop in origins["turns"].get(key, [])
+        ),
+    )
+
+
+@receiver(retracting)
+def _erase_for_note(history: History, text: str, **_: object) -> None:
+    note = digest(text)
+    _erase(history, lambda origins: origins["history"] == history.pk and note in origins["notes"])
+
+
+def _erase(history: History, could_hold: Callable[[Origins], bool]) -> None:
+    kept = KeptPrompt.objects.filter(scope=history.scope_id).values_list("size", "origins")
+    if spoiled := [size_id for size_id, origins in kept if could_hold(origins)]:
+        KeptPrompt.objects.filter(size__in=spoiled).delete()
+        PromptSize.objects.filter(pk__in=spoiled).update(erased=True)

@@ -1,0 +1,85 @@
+"""Keeping a reply's prompt, within a user's allowance."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from chat.inspector.models import KeptPrompt, PromptSize
+from chat.inspector.origins import list_contents, trace_origins
+from chat.models import Exchange
+from memory.context import Prompt
+from memory.models import History, Scope, Turn
+
+#: For each user. The oldest prompts go first.
+MOST_PROMPTS = 200
+MOST_BYTES = 8_000_000
+
+
+@dataclass(frozen=True)
+class Basis:
+    """How memory stood when a prompt was built."""
+
+    erasures: int
+    history_tokens: int
+
+
+def note_basis(exchange: Exchange) -> Basis:
+    """Call just before building the exchange's prompt."""
+    counts = History.objects.values_list("scope__erasures", "tokens")
+    erasures, tokens = counts.get(pk=exchange.conversation.history_id)
+    # A reply that is being regenerated is no part of its own history.
+    return Basis(erasures, tokens - (exchange.replaces.tokens if exchange.replaces else 0))
+
+
+def _full_tokens(history_tokens: int, prompt: Prompt) -> int:
+    """Return the size of the same prompt with the whole history in place of memory."""
+    return history_tokens + prompt.tokens_by_part["system"] + prompt.tokens_by_part["message"]
+
+
+def saved_tokens(basis: Basis, prompt: Prompt) -> int:
+    """Return how much smaller the prompt is than one with the whole history, or 0."""
+    return max(_full_tokens(basis.history_tokens, prompt) - prompt.tokens, 0)
+
+
+def keep_prompt(
+    turn: Turn, basis: Basis, prompt: Prompt, sent_messages: Sequence[Mapping[str, object]]
+) -> None:
+    """Keep what was sent for `turn`. Call under the lock, in the transaction that logs the turn.
+
+    If anything was erased since `basis`, only the prompt's numbers are kept.
+    """
+    origins = trace_origins(turn.history_id, prompt.context)
+    erasures = Scope.objects.values_list("erasures", flat=True).get(pk=turn.scope_id)
+    # Replacing a turn is itself an erasure, which matters only if the prompt drew on the old one.
+    own_erasures = int(turn.edited)
+    drew_on_itself = any(
+        start <= turn.number < stop for start, stop in origins["turns"][str(turn.history_id)]
+    )
+    size = PromptSize.objects.create(
+        turn=turn,
+        tokens_by_part=prompt.tokens_by_part,
+        budget_tokens=prompt.budget_tokens,
+        full_tokens=_full_tokens(basis.history_tokens, prompt),
+        erased=erasures - basis.erasures > own_erasures or drew_on_itself,
+    )
+    if size.erased:
+        return
+    fields = {
+        "origins": origins,
+        "contents": list_contents(prompt.context),
+        "messages": [dict(message) for message in sent_messages],
+    }
+    KeptPrompt.objects.create(
+        size=size, scope_id=turn.scope_id, stored_bytes=len(json.dumps(fields)), **fields
+    )
+    _make_room(turn.scope_id)
+
+
+def _make_room(scope_id: int) -> None:
+    kept = KeptPrompt.objects.filter(scope=scope_id)
+    newest_first = list(kept.order_by("-id").values_list("id", "stored_bytes"))
+    for position, total_bytes in enumerate(accumulate(size for _, size in newest_first)):
+        if position >= MOST_PROMPTS or total_bytes > MOST_BYTES:
+            kept.filter(id__lte=newest_first[position][0]).delete()
+            return

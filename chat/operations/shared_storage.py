@@ -1,0 +1,27 @@
+"""What a web process needs of the storage that it shares with others."""
+
+from typing import TYPE_CHECKING, cast
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db import connection
+
+from chat.operations.models import SharedKey
+
+if TYPE_CHECKING:
+    from chat.backends.cache import SharedCache
+
+
+def redis_problem() -> str:
+    """Return why Redis is not usable, or nothing if it is, or isn't used."""
+    return cast("SharedCache", cache).problem() if settings.REDIS_URL else ""
+
+
+def agree_on_secret_key() -> None:
+    """Sign with one key on every machine, or each would end the sessions that the others began.
+
+    A reader of the database gains nothing by it: the sessions themselves are there too.
+    """
+    if connection.vendor == "postgresql" and not settings.LONGTHREAD_SECRET_KEY:
+        shared, _ = SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})
+        settings.SECRET_KEY = shared.key

@@ -1,0 +1,153 @@
+"""What a person does to a turn in the log: delete it, edit a message in it, or regenerate it.
+
+A turn is named by its row, which an edit or a regeneration replaces. So a stale page can't act on
+words that it hasn't shown.
+"""
+
+from dataclasses import astuple, dataclass
+
+from chat import events
+from chat.models import Conversation, Exchange
+from chat.replies import exchanges, titles
+from chat.replies.prompt import check_message_size
+from chat.replies.turns import rewrite_end, without_reply
+from memory.forgetting import corrections_over, delete_turns
+from memory.locking import changing
+from memory.models import Turn
+from memory.notes.models import Note
+
+#: Keeps each statement well under the databases' limits on parameters.
+_BATCH_TURNS = 2_000
+
+
+class Refused(Exception):
+    """Nothing was changed. The message says why, to the person who asked."""
+
+
+class Unconfirmed(Refused):
+    """More, or less, would be discarded than the person was told."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What goes besides the message or turn that the person chose."""
+
+    later_turns: int = 0
+    unanswered_messages: int = 0
+    pins: int = 0
+    corrections: int = 0
+
+    @property
+    def receipt(self) -> str:
+        """What a form sends back to show that it stated this loss. Empty for none."""
+        return "-".join(map(str, astuple(self))) if any(astuple(self)) else ""
+
+
+def find_turn(conversation: Conversation, row: int) -> Turn:
+    if turn := conversation.history.turns.filter(pk=row).first():
+        return turn
+    raise Refused("This turn has been changed or deleted meanwhile, perhaps in another tab.")
+
+
+def find_own_message(turn: Turn, ordinal: int) -> str:
+    messages = turn.record().messages
+    if ordinal >= len(messages) or messages[ordinal].role != "user":
+        raise Refused("Only your own messages can be edited.")
+    return messages[ordinal].content
+
+
+def loss_from_deleting(turn: Turn, *, kept_messages: int = 0) -> Loss:
+    pins = turn.notes.pins().exclude(kind=Note.Kind.PIN, ordinal__lt=kept_messages)
+    corrections = corrections_over(turn.history, [turn.number])
+    return Loss(pins=pins.count(), corrections=corrections.count())
+
+
+def loss_from_regenerating(turn: Turn) -> Loss:
+    return loss_from_deleting(turn, kept_messages=len(without_reply(turn)))
+
+
+def loss_from_editing(conversation: Conversation, turn: Turn, ordinal: int) -> Loss:
+    history = conversation.history
+    later = _numbers_after(turn)
+    corrections = {
+        segment.pk
+        for batch in _batches([turn.number, *later])
+        for segment in corrections_over(history, batch).only("pk", "history")
+    }
+    later_pins = Note.objects.filter(history=history, turn_number__gt=turn.number).pins()
+    return Loss(
+        later_turns=len(later),
+        unanswered_messages=conversation.exchanges.filter(replaces=None).count(),
+        pins=loss_from_deleting(turn, kept_messages=ordinal).pins + later_pins.count(),
+        corrections=len(corrections),
+    )
+
+
+def delete(conversation: Conversation, row: int, receipt: str) -> None:
+    with changing(conversation.history):
+        turn = find_turn(conversation, row)
+        _confirm(loss_from_deleting(turn), receipt)
+        exchanges.drop(conversation.exchanges.filter(replaces=turn))
+        delete_turns(conversation.history, [turn.number])
+
+
+def edit(
+    conversation: Conversation, row: int, ordinal: int, *, key: str, message: str, receipt: str
+) -> None:
+    """Discard a message and all that follows it, and send `message` instead: all or nothing."""
+    history = conversation.history
+    with changing(history):
+        if exchanges.is_known(conversation, key):
+            return
+        turn = find_turn(conversation, row)
+        find_own_message(turn, ordinal)
+        _confirm(loss_from_editing(conversation, turn, ordinal), receipt)
+        exchanges.drop(conversation.exchanges.all())
+        for batch in _batches(_numbers_after(turn)):
+            delete_turns(history, batch)
+        # An imported turn can hold several messages, and those before this one stay.
+        if kept := turn.record().messages[:ordinal]:
+            titles.follow_first_turn(history, rewrite_end(history, turn, kept))
+        else:
+            delete_turns(history, [turn.number])
+        exchanges.send(conversation, key, message)
+
+
+def regenerate(conversation: Conversation, row: int, *, key: str, receipt: str) -> None:
+    """Ask for the last reply again. The old one stays in the log until a new one has text.
+
+    Raises MessageTooLarge if the message doesn't fit the chat's present model.
+    """
+    with changing(conversation.history):
+        turn = find_turn(conversation, row)
+        waiting = list(conversation.exchanges.all())
+        if any(one.replaces_id == turn.pk and one.is_active for one in waiting):
+            return
+        followed = conversation.history.turns.filter(number__gt=turn.number).exists()
+        if followed or any(one.replaces_id is None for one in waiting):
+            raise Refused("Only the last reply can be regenerated. Edit the message instead.")
+        message = "\n\n".join(one.content for one in without_reply(turn) if one.role == "user")
+        if not message:
+            raise Refused("This turn has no message of yours to answer again.")
+        check_message_size(conversation.owner_id, conversation.model, message)
+        _confirm(loss_from_regenerating(turn), receipt)
+        exchanges.drop(conversation.exchanges.all())
+        # The turn keeps its key, so that a late repeat of the first submit is still known.
+        key = turn.reply.key if hasattr(turn, "reply") else key
+        Exchange.objects.create(conversation=conversation, key=key, message=message, replaces=turn)
+        events.tell_tabs_on_commit(conversation.id, "changed")
+
+
+def _confirm(loss: Loss, receipt: str) -> None:
+    if receipt != loss.receipt:
+        raise Unconfirmed("The chat has changed meanwhile. Check what will go, and try again.")
+
+
+def _numbers_after(turn: Turn) -> list[int]:
+    """Newest first, so that a title has no later turn to pass to when its own goes."""
+    later = turn.history.turns.filter(number__gt=turn.number).order_by("-number")
+    return list(later.values_list("number", flat=True))
+
+
+def _batches(numbers: list[int]) -> list[list[int]]:
+    return [numbers[start : start + _BATCH_TURNS] for start in range(0, len(numbers), _BATCH_TURNS)]

@@ -1,0 +1,76 @@
+"""Automatic titles. Each is made from one message or turn, and goes when that does.
+
+Change them under the scope's lock. Nothing here touches a title that the person chose.
+"""
+
+import textwrap
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.dispatch import receiver
+
+from chat import events
+from chat.models import Conversation, Exchange
+from memory.log import retitle
+from memory.models import History, Turn
+from memory.signals import erasing
+
+TITLE_CHARACTERS = 60
+
+
+def title_from(message: str) -> str:
+    words = " ".join(message.lstrip()[: 10 * TITLE_CHARACTERS].split())
+    if len(words) <= TITLE_CHARACTERS:
+        return words
+    return textwrap.wrap(words, TITLE_CHARACTERS - 1)[0] + "…"
+
+
+def follow_first_message(history: History) -> None:
+    """While no turn has given the chat a title, take it from the first message in line."""
+    if chat := _automatic(history.pk).filter(title_turn=None).first():
+        _store(chat, history, _title_from_line(chat.id), None)
+
+
+def follow_first_turn(history: History, turn: Turn) -> None:
+    """Take the title from `turn`, which has just been logged, unless another turn gave one."""
+    if chat := _automatic(history.pk).filter(title_turn=None).first():
+        _store(chat, history, _title_from_turn(turn), turn)
+
+
+def is_made_from(turn: Turn) -> bool:
+    return Conversation.objects.filter(title_is_automatic=True, title_turn=turn).exists()
+
+
+def improve(history: History, turn: Turn, title: str) -> None:
+    """Store a better title made from `turn`, unless that has been erased meanwhile."""
+    if chat := _automatic(history.pk).filter(title_turn=turn).first():
+        _store(chat, history, title, turn)
+
+
+@receiver(erasing)
+def _erase_with_turn(history: History, turns: QuerySet[Turn] | None, **_: Any) -> None:
+    if turns is not None and (chat := _automatic(history.pk).filter(title_turn__in=turns).first()):
+        heir = history.turns.exclude(pk__in=turns).order_by("number").first()
+        _store(chat, history, _title_from_turn(heir) if heir else _title_from_line(chat.id), heir)
+
+
+def _automatic(history_id: int) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(history=history_id, title_is_automatic=True)
+
+
+def _title_from_turn(turn: Turn) -> str:
+    return title_from(turn.record().messages[0].content)
+
+
+def _title_from_line(conversation_id: UUID) -> str:
+    # A regeneration's message is a copy of its turn's, which may be the one being erased.
+    line = Exchange.objects.filter(conversation=conversation_id, replaces=None)
+    return title_from(line.values_list("message", flat=True).first() or "")
+
+
+def _store(chat: Conversation, history: History, title: str, turn: Turn | None) -> None:
+    stored = _automatic(history.pk).update(title=title, title_turn=turn)
+    if stored and title != chat.title:
+        retitle(history, title)
+        events.tell_tabs_on_commit(chat.id, "title", title=title)

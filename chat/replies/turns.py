@@ -1,0 +1,58 @@
+"""Moving an exchange into the log. Call under the scope's lock."""
+
+from collections.abc import Sequence
+from itertools import dropwhile
+
+from django.db.models import Q
+
+from chat.inspector.kept_prompts import keep_prompt
+from chat.models import Exchange, Reply
+from chat.replies import titles
+from chat.replies.prompt import SentPrompt
+from memory.forgetting import replace_turn
+from memory.log import append_turn
+from memory.models import History, Turn
+from memory.notes.models import Note
+from memory.values import Message
+
+
+def move_to_log(
+    exchange: Exchange, text: str, reply: Reply, sent: SentPrompt | None = None
+) -> Turn:
+    """Log the exchange with `text` as its reply: in a new turn, or in the one that it replaces."""
+    history = exchange.conversation.history
+    answer = [Message("assistant", text)] if text else []
+    Exchange.objects.filter(id=exchange.id).delete()
+    if old := exchange.replaces:
+        turn = rewrite_end(history, old, without_reply(old), answer)
+    else:
+        messages = [Message("user", exchange.message), *answer]
+        turn = append_turn(history, messages, occurred_at=exchange.sent_at)
+    reply.turn, reply.key = turn, exchange.key
+    reply.save()
+    titles.follow_first_turn(history, turn)
+    if sent:
+        keep_prompt(turn, sent.basis, sent.prompt, sent.messages)
+    return turn
+
+
+def without_reply(turn: Turn) -> list[Message]:
+    """Return the turn's messages, up to the last one that the person wrote."""
+    newest_first = reversed(turn.record().messages)
+    return list(dropwhile(lambda message: message.role != "user", newest_first))[::-1]
+
+
+def rewrite_end(
+    history: History, turn: Turn, kept: Sequence[Message], ending: Sequence[Message] = ()
+) -> Turn:
+    """Replace what follows the turn's first messages, `kept`, which keep their pins and wishes."""
+    theirs = Q(kind__in=[Note.Kind.PIN, *Note.WISH_KINDS], ordinal__lt=len(kept))
+    notes = list(turn.notes.filter(theirs))
+    turn.history = history
+    replacement = replace_turn(turn, [*kept, *ending])
+    # The wishes have just been found again, even those that the person had removed.
+    replacement.notes.filter(theirs).delete()
+    for note in notes:
+        note.turn = replacement
+    Note.objects.bulk_create(notes)
+    return replacement

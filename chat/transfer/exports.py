@@ -1,0 +1,135 @@
+"""Writing chats out, a page of rows at a time, straight from what is stored."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from django.contrib.auth.models import User
+from django.db.models import Model, Prefetch, QuerySet
+from pydantic import BaseModel
+
+from chat.models import Conversation, Preferences
+from chat.transfer.formats.longthread import (
+    ChatDetails,
+    Heading,
+    SavedMessage,
+    SavedPreferences,
+    SavedReply,
+    SavedTurn,
+)
+from memory.grid import FAN_OUT, top_level
+from memory.imports import SavedNote, SavedSegment
+from memory.log import scope_of
+from memory.models import History, Turn
+from memory.notes.models import Note
+from memory.text.quotes import one_line, quote
+
+Row = TypeVar("Row", bound=Model)
+Saved = TypeVar("Saved", bound=BaseModel)
+
+_PAGE_ROWS = 100
+_SPEAKERS = {"user": "You", "assistant": "Assistant"}
+
+
+def account_as_json(owner: User) -> Iterator[str]:
+    instructions = Preferences.objects.filter(user=owner).values_list("instructions", flat=True)
+    preferences = SavedPreferences(
+        instructions=instructions.first() or "",
+        recall_across_chats=scope_of(owner).recall_across_chats,
+    )
+    chats = Conversation.objects.filter(owner=owner).order_by("created_at", "history")
+    return _export(Heading(preferences=preferences), chats)
+
+
+def chat_as_json(conversation: Conversation) -> Iterator[str]:
+    return _export(Heading(), Conversation.objects.filter(id=conversation.id))
+
+
+def chat_as_markdown(conversation: Conversation) -> Iterator[str]:
+    yield f"# {one_line(conversation.title) or 'Chat'}\n"
+    if pins := Note.objects.filter(history=conversation.history_id).pins():
+        yield "\n## Pinned\n"
+        yield from (f"\n{quote(pin.text)}\n" for pin in pins)
+    for turn in _paged(conversation.history.turns.all(), "number"):
+        for message in turn.record().messages:
+            at = message.occurred_at or turn.occurred_at
+            yield f"\n## {_SPEAKERS[message.role]} ({at:%Y-%m-%d %H:%M} UTC)\n\n{message.content}\n"
+
+
+def _export(heading: Heading, chats: QuerySet[Conversation]) -> Iterator[str]:
+    yield _left_open(heading) + ',"chats":['
+    separator = "\n"
+    for id in list(chats.values_list("id", flat=True)):
+        # Read only now, so that a chat deleted during a long download is not in it.
+        if conversation := Conversation.objects.select_related("history").filter(id=id).first():
+            yield separator
+            yield from _chat(conversation)
+            separator = ",\n"
+    yield "\n]}\n"
+
+
+def _chat(conversation: Conversation) -> Iterator[str]:
+    history = conversation.history
+    details = ChatDetails.model_validate(
+        vars(conversation)
+        | {
+            "title_turn": conversation.title_turn.number if conversation.title_turn else None,
+            "isolated": history.isolated,
+            "next_number": history.next_number,
+        }
+    )
+    turns = history.turns.filter(number__lt=history.next_number).select_related("reply")
+    touched = Note.objects.filter(history=history, segment=None).exclude(
+        kind__in=Note.WISH_KINDS, pinned=False, edited=False, removed=False
+    )
+    yield _left_open(details)
+    yield from _list("turns", map(_turn, _paged(turns, "number")))
+    yield from _list("summaries", _summaries(history))
+    yield from _list("notes", (_saved(SavedNote, note) for note in _paged(touched, "pk")))
+    yield "}"
+
+
+def _turn(turn: Turn) -> SavedTurn:
+    return SavedTurn(
+        number=turn.number,
+        occurred_at=turn.occurred_at,
+        messages=[SavedMessage(**message) for message in turn.messages],
+        edited=turn.edited,
+        reply=_saved(SavedReply, turn.reply) if hasattr(turn, "reply") else None,
+    )
+
+
+def _summaries(history: History) -> Iterator[SavedSegment]:
+    notes = Prefetch("notes", Note.objects.order_by("pk"))
+    for level in range(1, top_level(history.next_number) + 1):
+        segments = history.segments.filter(
+            level=level, index__lt=history.next_number // FAN_OUT**level
+        )
+        for segment in _paged(segments.prefetch_related(notes), "index"):
+            saved = _saved(SavedSegment, segment)
+            saved.notes = [_saved(SavedNote, note) for note in segment.notes.all()]
+            yield saved
+
+
+def _saved(shape: type[Saved], row: Model) -> Saved:
+    return shape.model_validate(vars(row))
+
+
+def _paged(rows: QuerySet[Row], key: str) -> Iterator[Row]:
+    """Yield the rows in order of `key`, with no cursor left open while a download is slow."""
+    rows = rows.order_by(key)
+    page = list(rows[:_PAGE_ROWS])
+    yield from page
+    while len(page) == _PAGE_ROWS:
+        page = list(rows.filter(**{f"{key}__gt": getattr(page[-1], key)})[:_PAGE_ROWS])
+        yield from page
+
+
+def _left_open(saved: BaseModel) -> str:
+    return saved.model_dump_json(exclude_none=True).removesuffix("}")
+
+
+def _list(name: str, items: Iterable[BaseModel]) -> Iterator[str]:
+    yield f',\n "{name}":['
+    for position, item in enumerate(items):
+        yield f"{',' if position else ''}\n  {item.model_dump_json(exclude_defaults=True)}"
+    yield "]"

@@ -1,0 +1,96 @@
+"""Recognizing chats that have no id by their text.
+
+The comparison is with the log as it stands, so nothing has to be kept of text that is erased.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import blake2b
+from itertools import accumulate
+from uuid import UUID
+
+from django.db.models.functions import Length
+
+from chat.transfer.formats.threads import Thread
+from chat.transfer.imported_chats import MARK_BYTES
+from chat.transfer.models import Arrival
+from memory.models import Turn
+
+
+@dataclass(frozen=True)
+class _Changed:
+    """A chat in which the person has since deleted or edited turns."""
+
+    conversation_id: UUID
+    imported_messages: int
+    remaining: list[bytes]
+
+
+class Recognizer:
+    """Knows the chats of one origin. It serves one import."""
+
+    def __init__(self, origin: str) -> None:
+        #: By the digest of all their messages, and of each beginning.
+        self._whole: dict[bytes, UUID] = {}
+        self._beginnings: dict[bytes, UUID] = {}
+        self._changed: list[_Changed] = []
+        self._met: set[UUID] = set()
+
+        imported: Counter[tuple[UUID, int]] = Counter()
+        arrivals = Arrival.objects.filter(origin=origin).order_by("pk")
+        for *chat, size in arrivals.values_list(
+            "conversation", "conversation__history", Length("marks")
+        ):
+            imported[chat[0], chat[1]] += size // MARK_BYTES
+        for (conversation_id, history_id), messages in imported.items():
+            self._learn(conversation_id, history_id, messages)
+
+    def _learn(self, conversation_id: UUID, history_id: int, imported_messages: int) -> None:
+        # A turn that was written here has a reply record.
+        turns = Turn.objects.filter(history=history_id, edited=False, reply=None)
+        remaining = [
+            _digest(message["role"], message["content"])
+            for messages in turns.order_by("number").values_list("messages", flat=True).iterator()
+            for message in messages
+        ][:imported_messages]
+        if len(remaining) == imported_messages:
+            beginnings = _beginnings(remaining)
+            self._whole[beginnings[-1]] = conversation_id
+            self._beginnings.update(dict.fromkeys(beginnings, conversation_id))
+        elif remaining:
+            self._changed.append(_Changed(conversation_id, imported_messages, remaining))
+
+    def find(self, thread: Thread) -> UUID | None:
+        """Return the chat that holds all of the thread, or that the thread continues."""
+        digests = _digests(thread)
+        beginnings = _beginnings(digests)
+        if holder := self._whole.get(beginnings[-1]) or self._beginnings.get(beginnings[-1]):
+            return holder
+        # Two conversations in one file may begin alike, so a chat is continued only once.
+        for beginning in reversed(beginnings):
+            if (begun := self._whole.get(beginning)) and begun not in self._met:
+                return begun
+        for chat in self._changed:
+            if chat.conversation_id not in self._met and len(digests) >= chat.imported_messages:
+                original = iter(digests[: chat.imported_messages])
+                if all(digest in original for digest in chat.remaining):
+                    return chat.conversation_id
+        return None
+
+    def note(self, thread: Thread, conversation_id: UUID) -> None:
+        """Take note that the thread is now in this chat."""
+        self._met.add(conversation_id)
+        self._whole[_beginnings(_digests(thread))[-1]] = conversation_id
+
+
+def _digest(role: str, text: str) -> bytes:
+    return blake2b(f"{role} {text}".encode(), digest_size=16).digest()
+
+
+def _digests(thread: Thread) -> list[bytes]:
+    return [_digest(said.role, said.text) for said in thread.messages]
+
+
+def _beginnings(digests: Iterable[bytes]) -> list[bytes]:
+    return list(accumulate(digests, lambda a, b: blake2b(a + b, digest_size=16).digest()))

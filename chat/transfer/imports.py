@@ -1,0 +1,113 @@
+"""One import of one file. Everything comes in with its summaries put off, so it costs nothing."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from filelock import FileLock, Timeout
+
+from chat.models import Preferences
+from chat.transfer import uploads
+from chat.transfer.archives import ExportFile
+from chat.transfer.formats import NotAChat, read_document
+from chat.transfer.formats.longthread import Heading, SavedChat, SavedPreferences
+from chat.transfer.formats.threads import Thread
+from chat.transfer.imported_chats import Pacer
+from chat.transfer.limits import BadChat, BadFile
+from chat.transfer.other_products import Adopter
+from chat.transfer.own_exports import Restoration
+from chat.transfer.tally import Tally
+from memory.log import scope_of
+from memory.models import History, Scope
+from memory.text.tokens import count_tokens
+
+_LOCK_WAIT_SECONDS = 5
+#: A file that begins with this many other things is taken to be no export.
+_MOST_STRAYS = 1_000
+_NO_EXPORT = (
+    "The file holds no conversations in a known format. Choose an export from ChatGPT, Claude, "
+    "Open WebUI or Longthread, or a list of OpenAI-style messages."
+)
+
+
+class Importer:
+    """`on_progress` is called between transactions, and may raise to stop the import there."""
+
+    def __init__(
+        self, owner: User, path: Path, on_progress: Callable[["Importer"], None] = lambda _: None
+    ) -> None:
+        self.tally = Tally()
+        self.percent = 0
+        self._owner, self._file, self._on_progress = owner, ExportFile(path), on_progress
+        self._pacer = Pacer(lambda: on_progress(self))
+        self._adopter = Adopter(owner, self._pacer, self.tally)
+        self._heading: Heading | None = None
+        self._place = self._strays = 0
+
+    def run(self) -> None:
+        """Import what is new. Raises BadFile if the file can't be read to its end.
+
+        However it ends, what has been counted is stored, and running it again brings the rest.
+        """
+        lock_path = uploads.folder() / f"{self._owner.pk}.lock"
+        try:
+            with FileLock(lock_path, timeout=_LOCK_WAIT_SECONDS, mode=0o600):
+                self._read()
+        except Timeout:
+            raise BadFile("Another import of yours is running. Wait for it to end.") from None
+
+    def _read(self) -> None:
+        # The first count loads the vocabulary, which must not happen inside a transaction.
+        count_tokens("")
+        try:
+            for document in self._file.documents():
+                self._take(document)
+                self.percent = self._file.percent_read
+                self._on_progress(self)
+                if self._strays == self._place >= _MOST_STRAYS:
+                    break
+        except BadFile:
+            self._adopter.flush()
+            raise
+        self._adopter.flush()
+        if self._strays == self._place and not self._heading:
+            self.tally.skipped.clear()
+            raise BadFile(_NO_EXPORT)
+        # Settings come with a first import only: afterwards the ones here are the newer.
+        seen_before = self.tally.known_chats or self.tally.continued_chats
+        if self._heading and self._heading.preferences and not seen_before:
+            self._restore_preferences(self._heading.preferences)
+
+    def _take(self, document: object) -> None:
+        try:
+            content = read_document(document)
+            if isinstance(content, Heading):
+                self._heading = content
+                return
+            self._store(content)
+        except BadChat as reason:
+            self.tally.skip(str(reason), self._place + 1)
+            self._strays += isinstance(reason, NotAChat)
+        except History.DoesNotExist:
+            self.tally.skip("deleted while it was coming in", self._place + 1)
+        self._place += 1
+
+    def _store(self, chat: Thread | SavedChat) -> None:
+        source = chat.source if isinstance(chat, Thread) else "Longthread"
+        if source not in self.tally.sources:
+            self.tally.sources.append(source)
+        if isinstance(chat, Thread):
+            self._adopter.adopt(chat)
+        else:
+            conversation = Restoration(self._owner, chat, self._pacer, self.tally).run()
+            self.tally.history_ids.append(conversation.history_id)
+
+    def _restore_preferences(self, saved: SavedPreferences) -> None:
+        preferences, _ = Preferences.objects.get_or_create(user=self._owner)
+        if saved == SavedPreferences() or preferences.instructions:
+            return
+        preferences.instructions = saved.instructions
+        preferences.save(update_fields=["instructions"])
+        if not saved.recall_across_chats:
+            Scope.objects.filter(pk=scope_of(self._owner).pk).update(recall_across_chats=False)
+        self.tally.preferences = True

@@ -1,0 +1,124 @@
+"""Storing a chat from Longthread's own export, with its turn numbers, summaries and pins."""
+
+import uuid
+
+from django.contrib.auth.models import User
+
+from chat.conversations.new_chats import open_conversation
+from chat.models import Conversation, Reply
+from chat.transfer import imported_chats
+from chat.transfer.formats.longthread import SavedChat, SavedTurn
+from chat.transfer.imported_chats import batches, mark
+from chat.transfer.other_products import TITLE_CHARACTERS
+from chat.transfer.saved_memory import MemoryMerge
+from chat.transfer.tally import Tally
+from memory.imports import leave_holes, restore_turns
+from memory.locking import changing
+from memory.log import open_history
+from memory.models import History, Turn
+from memory.values import Message
+
+_MADE_BY_IMPORT = mark("chat")
+
+
+class Restoration:
+    """Brings one saved chat up to date in the owner's account."""
+
+    def __init__(
+        self, owner: User, saved: SavedChat, pacer: imported_chats.Pacer, tally: Tally
+    ) -> None:
+        self._owner, self._saved, self._pacer, self._tally = owner, saved, pacer, tally
+        self._origin = imported_chats.origin_of(owner, f"Longthread {saved.id}")
+        self._counted = False
+
+    def run(self) -> Conversation:
+        found = imported_chats.find_conversation(self._origin)
+        found = found or Conversation.objects.filter(id=self._saved.id, owner=self._owner).first()
+        self._conversation = found or self._create()
+        self._history = self._conversation.history
+        self._known = imported_chats.marks_of(self._conversation, self._origin)
+
+        new_turns = self._new_turns()
+        for batch in batches(new_turns, lambda turn: len(turn.text)):
+            self._add_turns(batch)
+        if self._history.next_number < self._saved.next_number:
+            with self._pacer.transaction(), changing(self._history):
+                leave_holes(self._history, until=self._saved.next_number)
+        merge = MemoryMerge(
+            self._conversation,
+            self._origin,
+            self._saved,
+            began_here=_MADE_BY_IMPORT not in self._known,
+            newest=bool(new_turns),
+        )
+        if merge.run(self._pacer, self._tally):
+            self._count_as_continued()
+        self._tally.known_chats += not self._counted
+        return self._conversation
+
+    def _create(self) -> Conversation:
+        saved, title = self._saved, self._saved.title[:TITLE_CHARACTERS]
+        with self._pacer.transaction():
+            id = uuid.uuid4() if Conversation.objects.filter(id=saved.id).exists() else saved.id
+            kind = History.Kind.CHAT
+            open_history(self._owner, kind, str(id), title=title, isolated=saved.isolated)
+            conversation = open_conversation(
+                self._owner, title, conversation_id=id, automatic_title=saved.title_is_automatic
+            )
+            Conversation.objects.filter(id=id).update(
+                **saved.model_dump(
+                    include={"created_at", "active_at", "pinned", "archived", "model"}
+                )
+            )
+            imported_chats.record(conversation, self._origin, [_MADE_BY_IMPORT])
+        self._tally.new_chats += 1
+        self._counted = True
+        return conversation
+
+    def _count_as_continued(self) -> None:
+        self._tally.continued_chats += not self._counted
+        self._counted = True
+
+    def _new_turns(self) -> list[SavedTurn]:
+        """Leave out what is here, edited or not, and what left a hole when it was deleted."""
+        times = dict(self._history.turns.values_list("number", "occurred_at"))
+        return [
+            turn
+            for turn in self._saved.turns
+            if _turn_mark(turn) not in self._known
+            and (
+                turn.number >= self._history.next_number
+                or times.get(turn.number, turn.occurred_at) != turn.occurred_at
+            )
+        ]
+
+    def _add_turns(self, batch: list[SavedTurn]) -> None:
+        entries = [
+            (
+                turn.number,
+                [Message(m.role, m.content, m.at) for m in turn.messages],
+                turn.occurred_at,
+            )
+            for turn in batch
+        ]
+        row = Conversation.objects.filter(id=self._conversation.id)
+        with self._pacer.transaction():
+            pairs = list(zip(batch, restore_turns(self._history, entries), strict=True))
+            edited = [turn.pk for saved, turn in pairs if saved.edited]
+            Turn.objects.filter(pk__in=edited).update(edited=True)
+            Reply.objects.bulk_create(
+                Reply(turn=turn, key=uuid.uuid4().hex, **saved.reply.model_dump(mode="json"))
+                for saved, turn in pairs
+                if saved.reply
+            )
+            for saved, turn in pairs:
+                if saved.number == self._saved.title_turn:
+                    row.filter(title_is_automatic=True, title_turn=None).update(title_turn=turn)
+            row.filter(active_at__lt=self._saved.active_at).update(active_at=self._saved.active_at)
+            imported_chats.record(self._conversation, self._origin, map(_turn_mark, batch))
+        self._tally.turns += len(batch)
+        self._count_as_continued()
+
+
+def _turn_mark(turn: SavedTurn) -> bytes:
+    return mark(f"turn {turn.number} {turn.occurred_at.isoformat()}")

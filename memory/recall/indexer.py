@@ -1,0 +1,136 @@
+"""The worker's part in recall: turning turns into passages, and filling in missing vectors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+
+from memory.locking import changing_scope
+from memory.models import Scope, Turn
+from memory.recall import embedding
+from memory.recall.models import Passage, shelf_of
+from memory.recall.passages import split
+from memory.recall.terms import packed_terms, speaker_key
+
+# A batch is about a second's work, which is how long the next scope waits.
+_BATCH_TURNS = 64
+_BATCH_TOKENS = 8_000
+_BATCH_VECTORS = 32
+#: A batch's passages beyond these get their vectors later, so a pasted book holds up nobody.
+_MOST_VECTORS_AT_ONCE = 200
+
+
+@dataclass
+class _Round:
+    """Where this process is in its round of the scopes."""
+
+    after_scope_id: int = 0
+    #: Rounds start from either end in turn, so that a live chat needn't wait for an import.
+    newest_first: bool = False
+
+
+_round = _Round()
+
+
+def index_next() -> bool:
+    """Index a batch of one scope's turns, or else fill in vectors. Return whether there was work.
+
+    Any number of workers may call it: the first to finish a turn stores it.
+    """
+    if turns := _next_turns():
+        _index(turns)
+        return True
+    return _fill_in_vectors()
+
+
+def _next_turns() -> list[Turn]:
+    waiting = Turn.objects.filter(indexed=False)
+    scope_ids = waiting.order_by("scope_id").values_list("scope_id", flat=True)
+    scope_id = scope_ids.filter(scope_id__gt=_round.after_scope_id).first()
+    if scope_id is None:
+        scope_id = scope_ids.first()
+        _round.newest_first = not _round.newest_first
+    if scope_id is None:
+        return []
+    _round.after_scope_id = scope_id
+
+    ordered = waiting.filter(scope_id=scope_id).order_by(
+        "-offset" if _round.newest_first else "offset"
+    )
+    sizes = dict(ordered.values_list("pk", "tokens")[:_BATCH_TURNS])
+    tokens_before = accumulate(sizes.values(), initial=0)
+    batch = [pk for pk, before in zip(sizes, tokens_before, strict=False) if before < _BATCH_TOKENS]
+    return list(Turn.objects.filter(pk__in=batch).select_related("history").order_by("offset"))
+
+
+def _index(turns: list[Turn]) -> None:
+    pieces = [piece for turn in turns for piece in _cut(turn)]
+    if encoder := embedding.fetched_encoder():
+        for passage, text in pieces[:_MOST_VECTORS_AT_ONCE]:
+            passage.vector, passage.model_key = encoder.encode(text), embedding.model_key()
+
+    scope_id = turns[0].scope_id
+    with changing_scope(scope_id):
+        rows = Turn.objects.filter(pk__in=[turn.pk for turn in turns])
+        # Sifted here, since with `indexed` in the query SQLite may scan the whole backlog.
+        waiting = {pk for pk, indexed in rows.values_list("pk", "indexed") if not indexed}
+        passages = [passage for passage, _ in pieces if passage.turn_id in waiting]
+        _stamp(passages, scope_id)
+        Passage.objects.bulk_create(passages)
+        rows.update(indexed=True)
+
+
+def _cut(turn: Turn) -> Iterator[tuple[Passage, str]]:
+    for ordinal, message in enumerate(turn.record().messages):
+        for start, end in split(message.content):
+            text = message.content[start:end]
+            passage = Passage(
+                turn_id=turn.pk,
+                scope_id=turn.scope_id,
+                history_id=turn.history_id,
+                shelf=shelf_of(turn.history),
+                turn_number=turn.number,
+                ordinal=ordinal,
+                start=start,
+                end=end,
+                message_characters=len(message.content),
+                from_user=message.role == "user",
+                asks=text.rstrip().endswith(("?", "？")),
+                speaker_key=speaker_key(message.content),
+                day=(message.occurred_at or turn.occurred_at).toordinal(),
+                terms=packed_terms(text),
+            )
+            yield passage, text
+
+
+def _fill_in_vectors() -> bool:
+    key = embedding.model_key()
+    if not key:
+        return False
+    # Two ranges, because no database answers "not equal" from an index.
+    newest = Passage.objects.order_by("-model_key", "-pk").defer("terms", "vector")
+    stale = list(newest.filter(model_key__lt=key)[:_BATCH_VECTORS]) or list(
+        newest.filter(model_key__gt=key)[:_BATCH_VECTORS]
+    )
+    encoder = embedding.fetched_encoder() if stale else None
+    if not encoder:
+        return False
+
+    turns = Turn.objects.in_bulk({passage.turn_id for passage in stale})
+    by_scope: dict[int, list[Passage]] = {}
+    for passage in stale:
+        if turn := turns.get(passage.turn_id):
+            text = turn.messages[passage.ordinal]["content"][passage.start : passage.end]
+            passage.vector, passage.model_key = encoder.encode(text), key
+            by_scope.setdefault(passage.scope_id, []).append(passage)
+    for scope_id, passages in by_scope.items():
+        with changing_scope(scope_id):
+            _stamp(passages, scope_id)
+            Passage.objects.bulk_update(passages, ["vector", "model_key", "version"])
+    return True
+
+
+def _stamp(passages: list[Passage], scope_id: int) -> None:
+    """Under the scope's lock versions commit in order, so a cache that catches up misses none."""
+    version = Scope.objects.filter(pk=scope_id).values_list("version", flat=True).first()
+    for passage in passages:
+        passage.version = version or 0

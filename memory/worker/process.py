@@ -1,0 +1,138 @@
+"""The worker's process: threads that repeat its steps, and a heartbeat."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable
+from threading import Event, Thread
+
+from django.conf import settings
+from django.db import DatabaseError, DataError, InterfaceError, close_old_connections, connection
+from django.utils import timezone
+
+from memory.database.scrub import empty_write_ahead_log, rewrite_file
+from memory.recall.indexer import index_next
+from memory.runtime.on_demand import release_idle
+from memory.worker.compactor import Compactor
+from memory.worker.leases import due_histories
+from memory.worker.schedule import mark_due_under_new_window
+
+logger = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.4
+_BEAT_SECONDS = 3
+_PAUSE_AFTER_ERROR_SECONDS = 2
+#: How long a model call in flight may take to finish once the worker is told to stop.
+_GRACE_SECONDS = 2
+
+
+class _Rest:
+    """The time since this process last had work."""
+
+    def __init__(self) -> None:
+        self._began: float | None = None
+
+    def interrupt(self) -> None:
+        self._began = time.monotonic()
+
+    def start_afresh_if_long(self) -> None:
+        """Run the same command again in this process, which is as safe as any kill.
+
+        Nothing else gives back the 140 MiB of the tokenizer and the provider's SDK.
+        """
+        if self._began and time.monotonic() - self._began > settings.LONGTHREAD_IDLE_SECONDS:
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
+def run_worker(compactor: Compactor, *, once: bool = False) -> bool:
+    """Work until `compactor.stopping` is set or, with `once`, until what was due is done.
+
+    Returns False if it could not start or sign off, or if `once` had to give up on an error other
+    than a failed summary.
+    """
+    try:
+        return _work(compactor, once=once)
+    except Exception as error:
+        _report(error)
+        return False
+    finally:
+        connection.close()
+
+
+def _work(compactor: Compactor, *, once: bool) -> bool:
+    stopping = compactor.stopping
+    mark_due_under_new_window()
+    compactor.sign_on()
+    due_by = timezone.now() if once else None
+    broke = Event()
+    rest = _Rest()
+
+    def repeat(step: Callable[[], bool], unfinished: Callable[[], bool]) -> None:
+        while not stopping.is_set():
+            try:
+                if step():
+                    rest.interrupt()
+                elif once and not unfinished():
+                    break
+                else:
+                    stopping.wait(_IDLE_SECONDS)
+            except Exception as error:
+                _report(error)
+                if once:
+                    broke.set()
+                    stopping.set()
+                stopping.wait(_PAUSE_AFTER_ERROR_SECONDS)
+            finally:
+                close_old_connections()
+        connection.close()
+
+    def summarize() -> bool:
+        return compactor.summarize_next(due_by)
+
+    def leased_elsewhere() -> bool:
+        return due_by is not None and due_histories(due_by).exists()
+
+    # Indexing has a thread of its own, so that recall never waits for a slow summary.
+    lanes: list[tuple[Callable[[], bool], Callable[[], bool]]] = [(index_next, lambda: False)]
+    lanes += [(summarize, leased_elsewhere)] * settings.LONGTHREAD_SUMMARY_CALLS
+    # Daemons, so that a stalled model call can't hold up the exit. Nothing is lost with it.
+    threads = [Thread(target=repeat, args=lane, daemon=True) for lane in lanes]
+    for thread in threads:
+        thread.start()
+    _keep_beating(compactor, threads, None if once else rest)
+    _join(threads, _GRACE_SECONDS)
+    compactor.sign_off()
+    rewrite_file()
+    return not broke.is_set()
+
+
+def _keep_beating(compactor: Compactor, threads: list[Thread], rest: _Rest | None) -> None:
+    next_beat = time.monotonic() + _BEAT_SECONDS
+    while any(thread.is_alive() for thread in threads) and not compactor.stopping.wait(0.1):
+        if time.monotonic() < next_beat:
+            continue
+        next_beat = time.monotonic() + _BEAT_SECONDS
+        release_idle()
+        if rest and not compactor.is_busy:
+            rest.start_afresh_if_long()
+        try:
+            compactor.beat()
+            empty_write_ahead_log()
+        except Exception as error:
+            _report(error)
+            connection.close()
+
+
+def _join(threads: list[Thread], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+
+
+def _report(error: Exception) -> None:
+    if isinstance(error, DatabaseError | InterfaceError) and not isinstance(error, DataError):
+        # The first line only: PostgreSQL's further lines can quote a row, as a DataError can.
+        logger.error("The worker can't use the database: %s", str(error).partition("\n")[0])
+    else:
+        logger.error("The worker met an unexpected error.", exc_info=error)

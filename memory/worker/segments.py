@@ -1,0 +1,119 @@
+"""Writing one segment: read its sources, summarize them, and store the result if they stand."""
+
+import logging
+import uuid
+from typing import Any
+
+from django.utils import timezone
+
+from memory.days import owners_time
+from memory.grid import Cell
+from memory.locking import changing
+from memory.models import DailyUsage, History
+from memory.models.segments import in_cells
+from memory.notes.drafts import store_notes
+from memory.summarizers import summarize
+from memory.text import clean_text
+from memory.text.tokens import count_tokens
+from memory.tree import read_sources
+from memory.values import SegmentRecord, Sources, Summary, TurnRecord
+from memory.worker.retries import retry_delay
+
+logger = logging.getLogger(__name__)
+
+_ERROR_CHARACTERS = 1_000
+
+
+def write_segment(history: History, cell: Cell) -> bool:
+    """Try to write the segment at `cell`, and say whether it is now stored."""
+    sources = read_sources(history, cell)
+    if not _wanted(history, cell, sources):
+        return False
+    # No transaction is open here: the call is slow, and would hold the scope's lock.
+    outcome: Summary | Exception
+    try:
+        with owners_time(history):
+            outcome = summarize(sources)
+    except Exception as error:
+        outcome = error
+    else:
+        DailyUsage.add(spent_tokens=outcome.spent_tokens)
+    with changing(history):
+        # What was deleted, edited or corrected during the call must not come back through it.
+        if read_sources(history, cell) != sources or not _wanted(history, cell, sources):
+            return False
+        if isinstance(outcome, Exception):
+            _record_failure(history, cell, outcome)
+            return False
+        _store(history, cell, sources, outcome)
+    return True
+
+
+def _wanted(history: History, cell: Cell, sources: Sources) -> bool:
+    """Whether the cell still needs writing, and the sources stand for all of its turns."""
+    if not sources or history.segments.filter(in_cells([cell]), stale=False).exists():
+        return False
+    present = {source.index for source in sources if isinstance(source, SegmentRecord)}
+    return cell.level == 1 or not any(
+        history.turns.among(child.numbers).exists()
+        for child in cell.children
+        if child.position not in present
+    )
+
+
+def _extent(source: TurnRecord | SegmentRecord) -> dict[str, Any]:
+    if isinstance(source, SegmentRecord):
+        return vars(source)
+    return {
+        "from_offset": source.offset,
+        "to_offset": source.offset,
+        "began_at": source.occurred_at,
+        "ended_at": source.occurred_at,
+        "covered": 1,
+    }
+
+
+def _store(history: History, cell: Cell, sources: Sources, summary: Summary) -> None:
+    extents = [_extent(source) for source in sources]
+    segment, _ = history.segments.update_or_create(
+        level=cell.level,
+        index=cell.position,
+        defaults={
+            "uuid": uuid.uuid4(),
+            "from_offset": extents[0]["from_offset"],
+            "to_offset": extents[-1]["to_offset"],
+            "began_at": min(extent["began_at"] for extent in extents),
+            "ended_at": max(extent["ended_at"] for extent in extents),
+            "covered": sum(extent["covered"] for extent in extents),
+            "summary": summary.text,
+            "tokens": count_tokens(summary.text),
+            "source_tokens": sum(count_tokens(source.text) for source in sources),
+            "written_by": summary.written_by,
+            "written_at": timezone.now(),
+            "corrected": False,
+            "stale": False,
+        },
+    )
+    if turns := [source for source in sources if isinstance(source, TurnRecord)]:
+        segment.lost_notes = summary.lost_notes + store_notes(segment, turns, summary.notes)
+        segment.save(update_fields=["lost_notes"])
+    history.segments.filter(in_cells([cell.parent]), corrected=False).update(stale=True)
+    history.failures.filter(in_cells([cell])).delete()
+
+
+def _record_failure(history: History, cell: Cell, error: Exception) -> None:
+    now = timezone.now()
+    failure, _ = history.failures.get_or_create(level=cell.level, index=cell.position)
+    failure.attempts += 1
+    failure.kind = type(error).__name__
+    failure.error = clean_text(str(error))[:_ERROR_CHARACTERS] or failure.kind
+    failure.retry_at = now + retry_delay(failure.attempts, now - failure.first_failed_at)
+    failure.save()
+    # Only the kind of error: its text may quote the conversation.
+    logger.warning(
+        "A summary failed (%s, %s, try %d): %s. The admin shows why.",
+        history,
+        failure,
+        failure.attempts,
+        failure.kind,
+    )

@@ -1,0 +1,113 @@
+import pytest
+from django.apps import apps
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.contrib.auth.models import User
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from chat.accounts import throttle
+from chat.accounts.deletion import delete_account
+from chat.conversations.new_chats import open_conversation
+from chat.models import Conversation, Preferences, Reply
+from chat.replies import claims, exchanges
+from memory.api.models import Token
+from memory.log import append_turn, open_history
+from memory.models import History, ScrubRequest, Turn
+from memory.notes.models import Note
+from tests.support.memory_fixtures import exchange, fill, work
+
+pytestmark = pytest.mark.django_db
+
+URL = "/accounts/settings/delete/"
+RIGHT = {"password": "owner-password"}
+#: These belong to the installation, not to any one person.
+SHARED = {"memory.DailyUsage", "memory.Worker", ScrubRequest._meta.label}
+
+
+def every_row():
+    return {
+        model._meta.label: set(model._base_manager.values_list("pk", flat=True))
+        for model in apps.get_models(include_auto_created=True)
+        if model._meta.label not in SHARED
+    }
+
+
+def live_a_little(user, administrator):
+    chat = open_conversation(user, "Garden")
+    append_turn(chat.history, exchange("The gate code is INV-2291-B."))
+    fill(chat.history, 20)
+    fill(open_history(user, History.Kind.SUBJECT, "customer"), 2)
+    exchanges.send(chat, "a", "One")
+    claims.finish(claims.claim_next(chat.id), "Done", Reply())
+    exchanges.send(chat, "b", "Two")
+    work()
+    Conversation.objects.filter(id=chat.id).update(title_turn=chat.history.turns.first())
+    Preferences.objects.create(user=user)
+    Token.objects.create(user=user, name="Laptop", digest=user.username)
+    Client().force_login(user)
+    for changed in (user, user.scope, user.api_tokens.get()):
+        LogEntry.objects.log_actions(administrator.pk, [changed], CHANGE)
+
+
+@pytest.fixture
+def administrator(owner):
+    User.objects.filter(pk=owner.pk).update(is_staff=True, is_superuser=True)
+
+
+def test_nothing_of_the_person_remains_and_all_of_anothers_does(client, stranger, summarizer):
+    live_a_little(stranger, stranger)
+    before = every_row()
+    leaver = User.objects.create_user("leaver", **RIGHT)
+    live_a_little(leaver, stranger)
+    history = leaver.scope.histories.first()
+    Note.objects.create(history=history, text="A pin")
+    client.force_login(leaver)
+
+    response = client.post(URL, RIGHT, follow=True)
+    assert "Your account has been deleted" in response.text
+    assert every_row() == before
+
+
+def test_large_account_takes_as_many_queries_as_a_small_one():
+    costs = []
+    # The first also fills Django's cache of content types.
+    for chats in (1, 1, 30):
+        user = User.objects.create_user("leaver")
+        for _ in range(chats):
+            fill(open_conversation(user, "Garden").history, 10)
+        with CaptureQueriesContext(connection) as queries:
+            delete_account(user)
+        costs.append(len(queries))
+    assert costs[1] == costs[2]
+    assert not Turn.objects.exists()
+
+
+def test_wrong_password_deletes_nothing_and_guesses_are_limited(owner_client, monkeypatch):
+    monkeypatch.setattr(throttle, "GUESSES_PER_ACCOUNT_AND_ADDRESS", 1)
+    assert "isn’t your password" in owner_client.post(URL, {"password": "wrong"}).text
+    assert "Too many attempts" in owner_client.post(URL, RIGHT).text
+    assert User.objects.exists()
+
+
+def test_visitor_is_sent_to_sign_in(client, owner):
+    assert client.post(URL, RIGHT).url.startswith("/accounts/login/")
+    assert User.objects.exists()
+
+
+def test_only_administrator_of_other_people_is_refused(
+    owner_client, administrator, stranger, conversation
+):
+    fill(conversation.history, 1)
+    assert "other people have accounts here" in owner_client.post(URL, RIGHT).text
+    assert (User.objects.count(), Turn.objects.count()) == (2, 1)
+
+    User.objects.update(is_superuser=True)
+    owner_client.post(URL, RIGHT)
+    assert list(User.objects.all()) == [stranger]
+
+
+def test_administrator_who_is_alone_is_warned_and_may_leave(owner_client, administrator):
+    assert "print a link" in owner_client.get(URL).text
+    owner_client.post(URL, RIGHT)
+    assert not User.objects.exists()

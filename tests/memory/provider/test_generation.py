@@ -1,0 +1,50 @@
+import pytest
+
+from memory.provider import Delta, Finished, Provider, Sent, generate
+from tests.memory.provider.calling import PROMPT, run
+from tests.support.fake_provider import FakeProvider, error
+
+IN_PARTS = [
+    {"role": "user", "content": [{"type": "text", "text": text} for text in ("Say\0 ", "hello.")]}
+]
+
+
+@pytest.fixture
+def fake():
+    """A server that no setting names."""
+    with FakeProvider() as fake:
+        yield fake
+
+
+def events(provider, messages):
+    async def make_messages(budget_tokens):
+        return messages
+
+    async def collect():
+        return [event async for event in generate(provider, make_messages)]
+
+    return run(collect())
+
+
+def test_the_provider_that_is_passed_in_is_the_one_asked(fake):
+    fake.queue(["Hel", "lo"])
+    provider = Provider(fake.url, "sk-own", "other-model", temperature=0.5, reply_tokens=9)
+    sent, *deltas, finished = events(provider, PROMPT)
+
+    assert (sent, deltas) == (Sent(PROMPT), [Delta("Hel"), Delta("lo")])
+    assert isinstance(finished, Finished)
+    [request] = fake.requests
+    assert request.headers["authorization"] == "Bearer sk-own"
+    asked = [request.body[name] for name in ("model", "temperature", "max_tokens")]
+    assert asked == ["other-model", 0.5, 9]
+    assert "sk-own" not in repr(provider)
+
+
+def test_parts_go_as_parts_until_a_server_refuses_them(fake):
+    fake.queue("Hello", error(400, "messages.0.content: Input should be a valid string"), "Hello")
+    events(Provider(fake.url), IN_PARTS)
+    sent = [one.messages for one in events(Provider(fake.url), IN_PARTS) if isinstance(one, Sent)]
+
+    assert sent == [request.body["messages"] for request in fake.requests[1:]]
+    assert [part["text"] for part in sent[0][0]["content"]] == ["Say ", "hello."]
+    assert sent[1] == [{"role": "user", "content": "Say hello."}]
