@@ -2,7 +2,7 @@
 
     python -m benchmarks.evidence_recall DATA_FOLDER
 
-The folder holds `locomo/`, `beam/` or both. docs/recall.md says where to get them.
+The folder holds `locomo/`, `beam/` or both. docs/figures.md says where to get them.
 """
 
 import argparse

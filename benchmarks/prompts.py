@@ -2,7 +2,7 @@
 
     python -m benchmarks.prompts DATA_FOLDER
 
-The folder holds any of `locomo/`, `beam/` and `beam-500k/`. docs/recall.md says where to get them.
+The folder holds any of `locomo/`, `beam/` and `beam-500k/`. docs/figures.md has their sources.
 """
 
 import argparse

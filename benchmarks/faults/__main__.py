@@ -1,4 +1,4 @@
-"""python -m benchmarks.faults [--sqlite] [--kills 100] [--seed 1]. See docs/faults.md."""
+"""python -m benchmarks.faults [--sqlite] [--kills 100] [--seed 1]. See docs/figures.md."""
 
 import argparse
 import signal

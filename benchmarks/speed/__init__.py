@@ -1,1 +1,1 @@
-"""The figures of docs/speed.md: `python -m benchmarks.speed`."""
+"""The speed and memory of docs/figures.md: `python -m benchmarks.speed`."""

@@ -1,4 +1,4 @@
-"""The log, from which everything else in memory is derived."""
+"""The log. It is original, as are pins, corrections and edited notes; the rest is derived."""
 
 import uuid
 from collections.abc import Sequence

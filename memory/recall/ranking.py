@@ -1,6 +1,6 @@
 """The second pass: which passages bear on a question, and which are most worth their room.
 
-Scores are log-odds, so evidence adds up. docs/recall.md says how the weights were chosen.
+Scores are log-odds, so evidence adds up. docs/figures.md says how the weights were chosen.
 """
 
 from dataclasses import dataclass
