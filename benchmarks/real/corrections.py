@@ -63,7 +63,7 @@ def main() -> None:
     with scratch_installation(LONGTHREAD_SUMMARIZER="extractive", LONGTHREAD_KEEP_TURNS="1"):
         wait_for_the_model()
         prompts = _prompts()
-    model = Model(options.model, options.answers)
+    model = Model(options)
     right = challenged = 0
     answers = model.answer_all(prompts, _ANSWER_TOKENS, at_once=1)
     for case, prompt, answer in zip(_CASES, prompts, answers, strict=True):

@@ -31,16 +31,18 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         default=user_cache_path("longthread") / "answers",
         help="the folder in which answers are kept",
     )
+    parser.add_argument("--server", help="the address of a llama-server that runs it already")
     parser.add_argument("--show", action="store_true", help="print every answer")
 
 
 class Model:
     """It is loaded by the first request whose answer hasn't been kept."""
 
-    def __init__(self, path: Path, answers: Path) -> None:
-        self.name = path.stem
-        self._path = path
-        self._answers = answers / self.name
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._path: Path = options.model
+        self.name = self._path.stem
+        self._elsewhere: str | None = options.server
+        self._answers: Path = options.answers / self.name
         self._answers.mkdir(parents=True, exist_ok=True)
         self._server: Any = None
         self._loading = Lock()
@@ -68,6 +70,8 @@ class Model:
             return list(pool.map(answer, prompts))
 
     def _address(self) -> str:
+        if self._elsewhere:
+            return self._elsewhere
         with self._loading:
             if self._server is None:
                 # As for the embedded model: threads that spin crawl when a core is shared.

@@ -74,7 +74,7 @@ def main() -> None:
             reply_prompt(histories[each.name], question.text, _BUDGET_TOKENS).messages
             for each, question in asked
         ]
-    model = Model(options.model, options.answers)
+    model = Model(options)
     answers = {
         "Evidence alone": model.answer_all([_from_evidence(*one) for one in asked], _ANSWER_TOKENS),
         "Our prompt": model.answer_all(ours, _ANSWER_TOKENS, at_once=1),

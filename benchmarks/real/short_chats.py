@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("--shape", choices=["memory", "messages"], default="memory")
     parser.add_argument("--cases", type=Path, default=Path(__file__).with_suffix(".toml"))
     options = parser.parse_args()
-    model, cases = Model(options.model, options.answers), read_cases(options.cases)
+    model, cases = Model(options), read_cases(options.cases)
 
     # Nothing is indexed, since no worker runs, so no case is recalled in another.
     with scratch_installation(LONGTHREAD_PROMPT_SHAPE=options.shape):

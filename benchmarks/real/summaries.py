@@ -65,7 +65,7 @@ def main() -> None:
     if not stretches:
         parser.error(f"{options.folder} has no conversations in locomo/.")
 
-    model = Model(options.model, options.answers)
+    model = Model(options)
     with (
         as_provider(model) as provider,
         scratch_installation(

@@ -94,4 +94,4 @@ def sending(provider: Provider) -> Iterator[Figure]:
             return float(provider.reply_asked_at.value - sent_at)
 
         young, old = by_turns(tabs, 16, send)
-    yield ratio("Enter to the provider’s request, 10,000 turns against 100", young, old, 3)
+    yield ratio("Enter to the provider’s request, 10,000 turns against 100", young, old, 1.5)

@@ -1,7 +1,9 @@
 """Who may listen to a conversation."""
 
+from collections.abc import Collection
 from hashlib import sha256
 from importlib import import_module
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -30,13 +32,29 @@ def is_own_origin(origin: str, host: str, *, secure: bool) -> bool:
     return page.scheme in schemes and page.netloc.lower() == host.lower()
 
 
-def find_listener(session_key: str | None, conversation_id: UUID) -> int | None:
-    """Return the owner's id if the session, read afresh from its store, is theirs."""
+class Pass(NamedTuple):
+    """What a socket shows for its right to listen."""
+
+    session_key: str | None
+    conversation_id: UUID
+
+
+def find_listeners(passes: Collection[Pass]) -> dict[Pass, int]:
+    """Return the owner's id for each pass whose session, read afresh from its store, is theirs."""
+    users = {key: _signed_in(key) for key in {one.session_key for one in passes}}
+    chats = Conversation.objects.only("owner").in_bulk({one.conversation_id for one in passes})
+    return {
+        one: chat.owner_id
+        for one in passes
+        if (chat := chats.get(one.conversation_id)) and chat.owner_id == users[one.session_key]
+    }
+
+
+def _signed_in(session_key: str | None) -> int | None:
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
     user_id: int | None = get_user(request).pk
-    owned = Conversation.objects.filter(id=conversation_id, owner=user_id)
-    return user_id if user_id is not None and owned.exists() else None
+    return user_id
 
 
 def session_digest(session_key: str | None) -> str:

@@ -1,34 +1,33 @@
 """One open tab's socket."""
 
-import asyncio
+from contextlib import suppress
 from typing import Any
-from uuid import UUID
 
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
 
 from chat import events
 from chat.replies.threads import in_thread
-from chat.sockets.access import find_listener, is_own_origin, session_digest
+from chat.sockets.access import Pass, find_listeners, is_own_origin, session_digest
+from chat.sockets.watch import Watch
 
 ACCESS_ENDED = 4403
-_CHECK_SECONDS = 20
+
+_watch = Watch()
 
 
 class ConversationConsumer(AsyncWebsocketConsumer):
     """Passes a conversation's news to its owner. Messages and Stop go by POST, not through here."""
 
-    _conversation_id: UUID
-    _session_key: str | None
-    _watch: asyncio.Task[None] | None = None
+    shown: Pass
     _listening = False
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         try:
             await super().__call__(scope, receive, send)
         finally:
-            if self._watch:
-                self._watch.cancel()
+            self._listening = False
+            _watch.discard(self)
 
     async def dispatch(self, message: Any) -> None:
         # Channels visits its one shared database thread before each handler; tokens can't wait.
@@ -39,8 +38,8 @@ class ConversationConsumer(AsyncWebsocketConsumer):
 
     async def connect(self) -> None:
         scope: Any = self.scope
-        self._conversation_id = scope["url_route"]["kwargs"]["conversation_id"]
-        self._session_key = scope["cookies"].get(settings.SESSION_COOKIE_NAME)
+        conversation_id = scope["url_route"]["kwargs"]["conversation_id"]
+        self.shown = Pass(scope["cookies"].get(settings.SESSION_COOKIE_NAME), conversation_id)
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         own = is_own_origin(
             headers.get(b"origin", ""),
@@ -51,11 +50,12 @@ class ConversationConsumer(AsyncWebsocketConsumer):
         if user_id is None:
             await self.close()
             return
-        self.groups = [events.conversation_group(self._conversation_id), events.user_group(user_id)]
-        await self._join_groups()
+        self.groups = [events.conversation_group(conversation_id), events.user_group(user_id)]
+        for group in self.groups:
+            await self.channel_layer.group_add(group, self.channel_name)
         await self.accept()
         self._listening = True
-        self._watch = asyncio.create_task(self._keep_watch())
+        _watch.add(self)
         await self._ask_for_replay()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
@@ -63,35 +63,29 @@ class ConversationConsumer(AsyncWebsocketConsumer):
             await self._ask_for_replay()
 
     async def signed_out(self, event: dict[str, str]) -> None:
-        if event["session"] == session_digest(self._session_key):
+        if event["session"] == session_digest(self.shown.session_key):
             await self._end()
 
     async def check_access(self, event: object = None) -> None:
         if await self._find_listener() is None:
             await self._end()
 
-    async def _keep_watch(self) -> None:
-        """Catch what sends no news: an expired session, a bulk update, a restart of Redis."""
-        try:
-            while self._listening:
-                await asyncio.sleep(_CHECK_SECONDS)
-                await self.check_access()
-                await self._join_groups()
-                if self._listening:
-                    await self.send(text_data='{"kind": "alive"}')
-        except Exception:
-            # The page reconnects, and is checked again then.
-            await self.close()
+    async def carry_on(self, *, allowed: bool | None) -> None:
+        # A socket that has just gone must not end the round for the others.
+        with suppress(Exception):
+            if allowed is None:
+                # The page reconnects, and is checked again then.
+                await self.close()
+            elif not allowed:
+                await self._end()
+            elif self._listening:
+                await self.send(text_data='{"kind": "alive"}')
 
     async def _find_listener(self) -> int | None:
-        return await in_thread(find_listener, self._session_key, self._conversation_id)
-
-    async def _join_groups(self) -> None:
-        for group in self.groups or ():
-            await self.channel_layer.group_add(group, self.channel_name)
+        return (await in_thread(find_listeners, [self.shown])).get(self.shown)
 
     async def _ask_for_replay(self) -> None:
-        event = {"type": "replay", "conversation": str(self._conversation_id)}
+        event = {"type": "replay", "conversation": str(self.shown.conversation_id)}
         await events.publish(events.RUNNERS_GROUP, event)
 
     async def _end(self) -> None:

@@ -4,7 +4,7 @@ from asgiref.testing import ApplicationCommunicator
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 
-from chat.sockets import consumer
+from chat.sockets import consumer, watch
 from chat.sockets.access import is_own_origin
 from chat.sockets.routing import sockets
 
@@ -40,7 +40,7 @@ def end_sessions(user):
 def test_socket_closes_when_its_right_ends(
     transactional_db, owner_client, owner, conversation, monkeypatch, change, check_seconds
 ):
-    monkeypatch.setattr(consumer, "_CHECK_SECONDS", check_seconds)
+    monkeypatch.setattr(watch, "_CHECK_SECONDS", check_seconds)
     headers = [
         (b"host", b"localhost"),
         (b"origin", b"http://localhost"),

@@ -51,7 +51,7 @@ def summarize(sources):
 
 
 def live_the_story(provider):
-    from django.contrib.auth.models import User
+    from django.contrib.auth.models import User  # noqa: I001
 
     from chat.conversations.starting import open_conversation
     from chat.models import Conversation
