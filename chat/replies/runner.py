@@ -20,7 +20,7 @@ _CLOSE_SECONDS = 5
 _SWEEP_SECONDS = 5
 #: One reply is redrawn at most this often, and all of them together at most that often.
 _REDRAWS_PER_SECOND = 20
-_ALL_REDRAWS_PER_SECOND = 150
+_ALL_REDRAWS_PER_SECOND = 80
 _TITLES_AT_ONCE = 2
 #: More prompts than these at once only take the interpreter's lock from one another.
 _STARTS_AT_ONCE = 3

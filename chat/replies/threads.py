@@ -4,10 +4,11 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
+from asgiref.sync import sync_to_async
 from channels.db import database_sync_to_async
-from django.db import connections
+from django.db import connection, connections
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -16,7 +17,9 @@ _threads = ThreadPoolExecutor(4, thread_name_prefix="replies")
 
 
 async def in_thread(function: Callable[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R:
-    call = database_sync_to_async(function, thread_sensitive=False, executor=_threads)
+    # These threads keep their connections to SQLite, since each new one reads the schema again.
+    wrap: Any = sync_to_async if connection.vendor == "sqlite" else database_sync_to_async
+    call = wrap(function, thread_sensitive=False, executor=_threads)
     result: _R = await call(*args, **kwargs)
     return result
 

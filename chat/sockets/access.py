@@ -2,15 +2,16 @@
 
 from collections.abc import Collection
 from hashlib import sha256
-from importlib import import_module
 from typing import NamedTuple
 from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib.auth import get_user
-from django.http import HttpRequest
+from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.http.request import split_domain_port, validate_host
+from django.utils import timezone
 
 from chat.models import Conversation
 
@@ -41,20 +42,27 @@ class Pass(NamedTuple):
 
 def find_listeners(passes: Collection[Pass]) -> dict[Pass, int]:
     """Return the owner's id for each pass whose session, read afresh from its store, is theirs."""
-    users = {key: _signed_in(key) for key in {one.session_key for one in passes}}
+    users = _signed_in({one.session_key for one in passes if one.session_key})
     chats = Conversation.objects.only("owner").in_bulk({one.conversation_id for one in passes})
     return {
         one: chat.owner_id
         for one in passes
-        if (chat := chats.get(one.conversation_id)) and chat.owner_id == users[one.session_key]
+        if (chat := chats.get(one.conversation_id)) and chat.owner_id == users.get(one.session_key)
     }
 
 
-def _signed_in(session_key: str | None) -> int | None:
-    request = HttpRequest()
-    request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
-    user_id: int | None = get_user(request).pk
-    return user_id
+def _signed_in(session_keys: Collection[str]) -> dict[str | None, int]:
+    """Do what Django's `get_user` does, in two queries for any number of sessions."""
+    sessions = Session.objects.filter(expire_date__gt=timezone.now()).in_bulk(session_keys)
+    claims = {key: session.get_decoded() for key, session in sessions.items()}
+    named = {int(claim[SESSION_KEY]) for claim in claims.values() if SESSION_KEY in claim}
+    users = User.objects.filter(is_active=True).in_bulk(named)
+    return {
+        key: user.pk
+        for key, claim in claims.items()
+        if (user := users.get(int(claim.get(SESSION_KEY, 0))))
+        and claim.get(HASH_SESSION_KEY) == user.get_session_auth_hash()
+    }
 
 
 def session_digest(session_key: str | None) -> str:

@@ -48,7 +48,9 @@ def wishes_for(history: History, before_number: int = PAST_EVERY_TURN) -> list[N
 def corrections_for(history: History, before_number: int = PAST_EVERY_TURN) -> list[NoteRecord]:
     """Return the summaries and the notes that the person has corrected, of earlier turns."""
     corrected = history.segments.filter(corrected=True).order_by("-written_at")
-    edited = _loose(history).filter(edited=True).current(before_number)
+    edited = _loose(history).filter(edited=True)
+    # Few chats have any, and the test of what is current is slow to compose.
+    edited = edited.current(before_number) if edited.exists() else edited.none()
     summaries = [
         NoteRecord("correction", one.summary, numbers.start, one.from_offset, turns=len(numbers))
         for one in corrected[:_MOST_CORRECTIONS]
