@@ -11,6 +11,7 @@ from django.utils.decorators import async_only_middleware
 
 _Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
+_KNOWN_TAG = "HTTP_IF_NONE_MATCH"
 _TEXT_FILES = (".css", ".js", ".svg")
 
 
@@ -24,12 +25,13 @@ def compress(get_response: _Handler) -> _Handler:
     gzip = GZipMiddleware(get_response)
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.path.startswith(settings.STATIC_URL) and _KNOWN_TAG in request.META:
+            # Compression marks a tag as weak, and ServeStatic compares tags letter for letter.
+            request.META[_KNOWN_TAG] = request.META[_KNOWN_TAG].removeprefix("W/")
         response: Any = await get_response(request)
         if response.streaming and _is_static_text(request, response):
             whole = HttpResponse(b"".join([part async for part in response]))
             whole.headers = response.headers
-            # Compression would weaken it, and ServeStatic would then never match it.
-            del whole["ETag"]
             response = whole
         return response if response.streaming else gzip.process_response(request, response)
 

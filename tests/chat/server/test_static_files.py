@@ -11,6 +11,8 @@ def test_text_is_compressed_for_those_who_ask_and_arrives_whole(site):
         part = client.get("composer.js", headers={"Range": "bytes=0-9"})
         since = {"If-Modified-Since": packed.headers["Last-Modified"]}
         assert client.get("composer.js", headers=since).status_code == 304
+        tag = {"If-None-Match": packed.headers["ETag"]}
+        assert client.get("composer.js", headers=tag).status_code == 304
     assert packed.content == plain.content == original
     assert packed.num_bytes_downloaded < len(original) / 2 < plain.num_bytes_downloaded
     assert packed.headers["Content-Type"] == plain.headers["Content-Type"]
