@@ -1,4 +1,4 @@
-"""Finding the signed-in person's conversation."""
+"""Who may use a view, and finding the signed-in person's conversation."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
@@ -33,6 +34,18 @@ def signed_in(view: View) -> View:
         return guarded(request, **kwargs)
 
     return never_cache(check)
+
+
+def administrator(view: View) -> View:
+    """Require a superuser. Other staff may inspect memory, but not send it elsewhere."""
+
+    @wraps(view)
+    def check(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        if not current_user(request).is_superuser:
+            raise PermissionDenied
+        return view(request, **kwargs)
+
+    return signed_in(check)
 
 
 def own_conversation(view: View) -> View:

@@ -5,5 +5,5 @@ class ChatConfig(AppConfig):
     name = "chat"
 
     def ready(self) -> None:
-        from chat.replies import titles  # noqa: F401
+        from chat.replies import precedence, titles  # noqa: F401
         from chat.sockets import signals  # noqa: F401

@@ -21,6 +21,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from memory.addresses import tidy_address
+
 _ENCODING = "utf-8-sig"
 _ENGINES = ("django.db.backends.postgresql", "django.db.backends.sqlite3")
 
@@ -57,8 +59,10 @@ class Environment(BaseSettings):
     longthread_embedded_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     longthread_temperature: float | None = Field(None, ge=0, le=2)
     longthread_extra_body: Annotated[dict[str, Any], NoDecode] = {}
+    longthread_summary_extra_body: Annotated[dict[str, Any], NoDecode] = {}
     longthread_reply_tokens: _Count | None = Field(None, ge=1)
     longthread_reply_seconds: _Seconds = 600
+    longthread_one_at_a_time: bool = False
 
     longthread_keep_turns: _Count = Field(8, ge=1)
     longthread_keep_tokens: _Count | None = Field(None, ge=0)
@@ -94,7 +98,7 @@ class Environment(BaseSettings):
     def _origin(cls, value: str) -> str:
         if not value:
             return value
-        url = _web_address(value, example="https://chat.example.com")
+        url = _web_address(value)
         if url.path != "/" or url.username:
             raise ValueError("give only the scheme, host and port, as in https://chat.example.com")
         return str(url).rstrip("/")
@@ -102,11 +106,7 @@ class Environment(BaseSettings):
     @field_validator("openai_base_url")
     @classmethod
     def _base_url(cls, value: str) -> str:
-        if not value:
-            return value
-        url = _web_address(value, example="http://localhost:11434/v1")
-        # Providers' pages often show the whole endpoint, and the SDK adds this part itself.
-        return str(url).rstrip("/").removesuffix("/chat/completions")
+        return value and tidy_address(value)
 
     @field_validator("openai_api_key", "longthread_metrics_token")
     @classmethod
@@ -159,7 +159,7 @@ class Environment(BaseSettings):
             )
         return model
 
-    @field_validator("longthread_extra_body", mode="before")
+    @field_validator("longthread_extra_body", "longthread_summary_extra_body", mode="before")
     @classmethod
     def _json_object(cls, value: object) -> object:
         return json.loads(value) if isinstance(value, str) else value
@@ -215,11 +215,11 @@ def _expand_home(path: Path) -> Path:
         raise ValueError("it starts with a home folder that does not exist") from None
 
 
-def _web_address(value: str, *, example: str) -> HttpUrl:
+def _web_address(value: str) -> HttpUrl:
     try:
         url = HttpUrl(value)
     except ValidationError:
         url = None
     if url is None or url.query or url.fragment:
-        raise ValueError(f"write it as an http or https address, such as {example}")
+        raise ValueError("write it as an http or https address, such as https://chat.example.com")
     return url

@@ -20,6 +20,8 @@ LONGTHREAD_CACHE_DIR = _env.longthread_cache_dir
 _generated_key = prepare_data_folder(LONGTHREAD_DATA_DIR)
 LONGTHREAD_SECRET_KEY = _env.longthread_secret_key
 SECRET_KEY = LONGTHREAD_SECRET_KEY or _generated_key
+# Gives the secret that providers' keys are encrypted with, which every process must agree on.
+PROVIDER_SECRET = "chat.operations.shared_storage.shared_secret"
 
 OPENAI_BASE_URL = _env.openai_base_url
 OPENAI_API_KEY = _env.openai_api_key
@@ -28,8 +30,10 @@ LONGTHREAD_MODEL = _env.longthread_model
 LONGTHREAD_EMBEDDED_MODEL = _env.longthread_embedded_model
 LONGTHREAD_TEMPERATURE = _env.longthread_temperature
 LONGTHREAD_EXTRA_BODY = _env.longthread_extra_body
+LONGTHREAD_SUMMARY_EXTRA_BODY = _env.longthread_summary_extra_body
 LONGTHREAD_REPLY_TOKENS = _env.longthread_reply_tokens
 LONGTHREAD_REPLY_SECONDS = _env.longthread_reply_seconds
+LONGTHREAD_ONE_AT_A_TIME = _env.longthread_one_at_a_time
 
 LONGTHREAD_KEEP_TURNS = _env.longthread_keep_turns
 LONGTHREAD_KEEP_TOKENS = _env.longthread_keep_tokens
@@ -40,6 +44,9 @@ LONGTHREAD_CONTEXT_TOKENS = _env.longthread_context_tokens or (
 LONGTHREAD_SUMMARIZER = _env.longthread_summarizer or (
     "extractive" if LONGTHREAD_EMBEDDED else "model"
 )
+# As the operator gave them, or empty. A model that is chosen in Settings has its own defaults.
+GIVEN_CONTEXT_TOKENS = _env.longthread_context_tokens
+GIVEN_SUMMARIZER = _env.longthread_summarizer
 LONGTHREAD_SUMMARY_MODEL = _env.longthread_summary_model
 LONGTHREAD_SUMMARY_SECONDS = _env.longthread_summary_seconds
 LONGTHREAD_SUMMARY_CALLS = _env.longthread_summary_calls

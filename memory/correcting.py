@@ -45,7 +45,7 @@ def correct_segment(segment: Segment, text: str) -> None:
         Segment.objects.get(pk=segment.pk)
         segment.uuid = uuid.uuid4()
         segment.summary, segment.tokens = text, tokens
-        segment.corrected, segment.stale = True, False
+        segment.corrected, segment.stale, segment.stand_in = True, False, False
         segment.written_by, segment.written_at = "owner", timezone.now()
         segment.save()
         segments_above(segment).delete()

@@ -9,7 +9,8 @@ from django.http import QueryDict
 
 from chat.replies.prompt import check_message_size
 from memory.context import MessageTooLarge
-from memory.provider import ProviderError, list_models
+from memory.provider import ProviderError
+from memory.provider.offers import is_offered
 from memory.text import clean_text
 
 _time_zones = cache(available_timezones)
@@ -54,14 +55,14 @@ class MessageForm(forms.Form):
 
 
 class ModelForm(forms.Form):
-    """One of the provider's models, or none for the server's own choice."""
+    """A model that a provider offers, or none for the default."""
 
     model = forms.CharField(required=False, strip=False)
 
     def clean_model(self) -> str:
         model: str = self.cleaned_data["model"]
         try:
-            offered = not model or model in list_models()
+            offered = not model or is_offered(model)
         except ProviderError as error:
             raise forms.ValidationError(str(error)) from error
         if not offered:

@@ -8,16 +8,21 @@ from chat.access import own_conversation, signed_in
 from chat.conversations.answers import done, refuse
 from chat.conversations.forms import ModelForm, first_error
 from chat.models import Conversation
-from memory.provider import ProviderError, list_models
+from memory.provider.offers import list_offers
 
 
 @require_safe
 @signed_in
 def show_models(request: HttpRequest) -> HttpResponse:
-    try:
-        return JsonResponse({"models": list_models(), "problem": ""})
-    except ProviderError as error:
-        return JsonResponse({"models": [], "problem": str(error)})
+    offers = list_offers()
+    named = "{0.provider}: {0.problem}" if len(offers) > 1 else "{0.problem}"
+    return JsonResponse(
+        {
+            "models": [reference for offer in offers for reference in offer.models],
+            "groups": [{"provider": offer.provider, "models": offer.models} for offer in offers],
+            "problem": " ".join(named.format(offer) for offer in offers if offer.problem),
+        }
+    )
 
 
 @require_POST

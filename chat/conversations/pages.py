@@ -15,8 +15,10 @@ from django.views.decorators.http import require_safe
 from chat.access import current_user, own_conversation, signed_in
 from chat.conversations import turn_pages
 from chat.conversations.forms import new_key
-from chat.embedded.status import read_status
+from chat.conversations.model_choice import describe_choice
+from chat.embedded.in_use import read_status
 from chat.models import Conversation
+from memory.built_in import LARGER_DOWNLOAD_GB
 from memory.provider import budget_tokens
 
 _LARGEST_NUMBER = 2**31 - 1
@@ -36,14 +38,14 @@ def render_chat_page(
     """Draw the whole page: at the chat's end, unless `extra` gives another `page` of turns."""
     user = current_user(request)
     model = conversation.model if conversation else ""
+    model_status = read_status()
     context = {
         "conversation": conversation,
-        "model": model,
-        "default_model": settings.LONGTHREAD_MODEL,
-        "can_pick_model": not settings.LONGTHREAD_EMBEDDED,
+        **describe_choice(model, model_status),
         # Not the id alone, which another installation at the same address gives to someone else.
         "draft_owner": salted_hmac("drafts", str(user.pk)).hexdigest()[:16],
-        "model_status": read_status(),
+        "model_status": model_status,
+        "larger_download_gb": LARGER_DOWNLOAD_GB,
         "key": new_key(),
         "budget_tokens": budget_tokens(model),
         "largest_bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,

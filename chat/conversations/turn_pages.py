@@ -68,7 +68,8 @@ def _read_from(conversation: Conversation, number: int, most: int) -> list[Turn]
 
 
 def _turns(conversation: Conversation) -> QuerySet[Turn]:
-    return Turn.objects.filter(history=conversation.history_id).select_related("reply")
+    turns = Turn.objects.filter(history=conversation.history_id)
+    return turns.select_related("reply", "tool_steps")
 
 
 def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchange]) -> TurnPage:

@@ -1,7 +1,8 @@
-"""Turns a SmolLM2 model, as its publisher offers it, into a Q8_0 GGUF file for llama.cpp."""
+"""Turns a SmolLM2 or Granite 3.3 model, as published, into a Q8_0 GGUF file for llama.cpp."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Q8 = gguf.GGMLQuantizationType.Q8_0
+#: By a model's type and the size of its vocabulary: llama.cpp's architecture and pre-tokenizer.
+_FAMILIES = {
+    ("llama", 49152): (gguf.MODEL_ARCH.LLAMA, "smollm"),
+    ("granite", 49159): (gguf.MODEL_ARCH.GRANITE, "refact"),
+}
 
 
 class UnsupportedModel(Exception):
@@ -18,9 +24,10 @@ class UnsupportedModel(Exception):
 
 def check_config(config: dict[str, Any]) -> None:
     """Refuse a model of another family, which would convert without error and talk nonsense."""
-    if (config.get("model_type"), config.get("vocab_size")) != ("llama", 49152):
+    if (config.get("model_type"), config.get("vocab_size")) not in _FAMILIES:
         raise UnsupportedModel(
-            "only SmolLM2 repositories can be converted, so give any other model as a .gguf file"
+            "only SmolLM2 and Granite 3.3 repositories can be converted, so give any other model "
+            "as a .gguf file"
         )
 
 
@@ -29,17 +36,19 @@ def convert(
     config: dict[str, Any],
     tokenizer: dict[str, Any],
     chat_template: str,
-    weights: Path,
+    weights: Sequence[Path],
     target: Path,
 ) -> None:
-    """Write the GGUF file to `target`, from the safetensors file `weights`."""
-    writer = gguf.GGUFWriter(target, "llama")
+    """Write the GGUF file to `target`, from the safetensors files `weights`."""
+    architecture, splitting = _FAMILIES[config["model_type"], config["vocab_size"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _describe_network(writer, config)
     _describe_tokenizer(writer, tokenizer)
+    writer.add_tokenizer_pre(splitting)
     writer.add_chat_template(chat_template)
 
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for source_name, values in _read_tensors(weights):
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    for source_name, values in chain.from_iterable(map(_read_tensors, weights)):
         name = names.get_name(source_name, try_suffixes=(".weight",))
         if name is None:
             raise UnsupportedModel(f"its tensor {source_name} is unknown")
@@ -71,14 +80,19 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
+    if config["model_type"] == "granite":
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, tokenizer: dict[str, Any]) -> None:
-    ids: dict[str, int] = tokenizer["model"]["vocab"]
+    added = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    ids: dict[str, int] = tokenizer["model"]["vocab"] | added
     tokens = sorted(ids, key=ids.__getitem__)
     special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
     writer.add_add_bos_token(False)
     writer.add_token_list(tokens)
     writer.add_token_types(

@@ -1,7 +1,7 @@
 """Downloads a model's files from the Hugging Face Hub, going on from where a last try ended."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,22 @@ def download(repository: str, name: str, folder: Path, progress: Progress | None
         path.unlink()
         raise DownloadError(f"{name} arrived damaged")
     return path
+
+
+def download_all(
+    repository: str, names: Sequence[str], folder: Path, progress: Progress | None = None
+) -> list[Path]:
+    """Download several files, with one measure of progress for them all."""
+    sizes = [get_hf_file_metadata(hf_hub_url(repository, name)).size or 0 for name in names]
+
+    def report(earlier_bytes: int, done_bytes: int, _: int) -> None:
+        if progress:
+            progress(earlier_bytes + done_bytes, sum(sizes))
+
+    return [
+        download(repository, name, folder, partial(report, sum(sizes[:at])))
+        for at, name in enumerate(names)
+    ]
 
 
 def _is_intact(path: Path, etag: str, size: int) -> bool:

@@ -12,8 +12,8 @@ from chat.data_folder import write_private
 State = Literal["downloading", "preparing", "ready", "failed", "stopped"]
 
 PROVIDER_ADVICE = (
-    "To use a provider instead, set OPENAI_BASE_URL, OPENAI_API_KEY and LONGTHREAD_MODEL "
-    "in a .env file and start again."
+    "To use a provider instead, connect one in Settings, or set OPENAI_BASE_URL, OPENAI_API_KEY "
+    "and LONGTHREAD_MODEL in a .env file and start again."
 )
 
 
@@ -24,27 +24,31 @@ class Status:
     done_bytes: int = 0
     total_bytes: int = 0
     error: str = ""
+    #: A model that answers until this one is ready.
+    stand_in: str = ""
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether a message should wait."""
+        return self.state in ("downloading", "preparing") and not self.stand_in
+
+    @property
+    def answering(self) -> str:
+        return self.stand_in or self.model
+
+    @property
+    def is_toy(self) -> bool:
+        return self.answering.startswith("SmolLM2")
 
 
-def model_name() -> str:
-    """Return the embedded model's name as people see it, such as `SmolLM2-360M-Instruct`."""
-    return Path(settings.LONGTHREAD_EMBEDDED_MODEL).name.removesuffix(".gguf")
-
-
-def read_status() -> Status | None:
-    """Return the embedded model's status, or None with an outside provider."""
-    if not settings.LONGTHREAD_EMBEDDED:
-        return None
+def stored_status() -> Status | None:
     try:
         return Status(**json.loads(_path().read_bytes()))
     except (FileNotFoundError, ValueError):
-        return Status("stopped", model_name())
+        return None
 
 
-def write_status(
-    state: State, *, done_bytes: int = 0, total_bytes: int = 0, error: str = ""
-) -> None:
-    status = Status(state, model_name(), done_bytes, total_bytes, error)
+def write_status(status: Status) -> None:
     write_private(_path(), json.dumps(asdict(status)))
 
 

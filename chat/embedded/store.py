@@ -8,26 +8,34 @@ from typing import Any
 from django.conf import settings
 from filelock import FileLock
 
-from chat.embedded.download import Progress, download
+from chat.embedded.download import Progress, download, download_all
+from memory.built_in import BuiltIn
 
 
-def model_file(progress: Progress | None = None) -> Path:
+def is_at_hand(model: BuiltIn) -> bool:
+    return _path(model.source).is_file()
+
+
+def model_file(model: BuiltIn, progress: Progress | None = None) -> Path:
     """Return the embedded model's GGUF file, downloading and converting it the first time."""
-    model = settings.LONGTHREAD_EMBEDDED_MODEL
-    if model.lower().endswith(".gguf"):
-        if not Path(model).is_file():
-            raise FileNotFoundError(f"LONGTHREAD_EMBEDDED_MODEL names {model}, which is no file")
-        return Path(model)
-
-    name = model.replace("/", "--")
-    models = settings.LONGTHREAD_CACHE_DIR / "models"
-    target = models / f"{name}.q8_0.gguf"
-    if not target.exists():
-        models.mkdir(parents=True, exist_ok=True)
-        with FileLock(models / f"{name}.lock"):
-            if not target.exists():
-                _build(model, models / f"{name}.download", target, progress)
+    source, target = model.source, _path(model.source)
+    if target.is_file():
+        return target
+    if target == Path(source):
+        raise FileNotFoundError(f"LONGTHREAD_EMBEDDED_MODEL names {source}, which is no file")
+    name = source.replace("/", "--")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_name(f"{name}.lock")):
+        if not target.exists():
+            _build(source, target.with_name(f"{name}.download"), target, progress)
     return target
+
+
+def _path(source: str) -> Path:
+    if source.lower().endswith(".gguf"):
+        return Path(source)
+    folder: Path = settings.LONGTHREAD_CACHE_DIR / "models"
+    return folder / f"{source.replace('/', '--')}.q8_0.gguf"
 
 
 def _build(repository: str, folder: Path, target: Path, progress: Progress | None) -> None:
@@ -40,12 +48,15 @@ def _build(repository: str, folder: Path, target: Path, progress: Progress | Non
     folder.mkdir(exist_ok=True)
     config = fetch_json("config.json")
     check_config(config)
+    shards = ["model.safetensors"]
+    if config["model_type"] == "granite":
+        shards = sorted(set(fetch_json("model.safetensors.index.json")["weight_map"].values()))
     draft = folder / target.name
     convert(
         config=config,
         tokenizer=fetch_json("tokenizer.json"),
         chat_template=fetch_json("tokenizer_config.json")["chat_template"],
-        weights=download(repository, "model.safetensors", folder, progress),
+        weights=download_all(repository, shards, folder, progress),
         target=draft,
     )
     draft.replace(target)

@@ -1,4 +1,4 @@
-"""Erasing the kept prompts that could hold some text, as that text is deleted."""
+"""Erasing the kept prompts and tool steps that could hold some text, as that text is deleted."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
-from chat.inspector.models import KeptPrompt, PromptSize
+from chat.inspector.models import KeptPrompt, PromptSize, ToolSteps
 from chat.inspector.origins import Origins, digest
 from memory.models import History, Turn
 from memory.signals import erasing, retracting
@@ -26,6 +26,11 @@ def _erase_for_turns(history: History, turns: QuerySet[Turn] | None, **_: object
             for start, stop in origins["turns"].get(key, [])
         ),
     )
+
+
+@receiver(erasing)
+def _erase_steps(history: History, turns: QuerySet[Turn] | None, **_: object) -> None:
+    ToolSteps.objects.filter(quoted__in=history.turns.all() if turns is None else turns).delete()
 
 
 @receiver(retracting)

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.origins import list_contents, trace_origins
+from chat.inspector.steps import keep_steps
 from chat.models import Exchange
 from memory.context import Prompt
 from memory.models import History, Scope, Turn
+from memory.provider import Step
+from memory.text.tokens import count_tokens
 
 #: For each user. The oldest prompts go first.
 MOST_PROMPTS = 200
@@ -32,24 +35,31 @@ def note_basis(exchange: Exchange) -> Basis:
     return Basis(erasures, tokens - (exchange.replaces.tokens if exchange.replaces else 0))
 
 
-def _full_tokens(history_tokens: int, prompt: Prompt) -> int:
+def full_tokens(history_tokens: int, prompt: Prompt) -> int:
     """Return the size of the same prompt with the whole history in place of memory."""
     return history_tokens + prompt.tokens_by_part["system"] + prompt.tokens_by_part["message"]
 
 
 def saved_tokens(basis: Basis, prompt: Prompt) -> int:
     """Return how much smaller the prompt is than one with the whole history, or 0."""
-    return max(_full_tokens(basis.history_tokens, prompt) - prompt.tokens, 0)
+    return max(full_tokens(basis.history_tokens, prompt) - prompt.tokens, 0)
 
 
 def keep_prompt(
-    turn: Turn, basis: Basis, prompt: Prompt, sent_messages: Sequence[Mapping[str, object]]
+    turn: Turn,
+    basis: Basis,
+    prompt: Prompt,
+    sent_messages: Sequence[Mapping[str, object]],
+    steps: Sequence[Step] = (),
 ) -> None:
     """Keep what was sent for `turn`. Call under the lock, in the transaction that logs the turn.
 
     If anything was erased since `basis`, only the prompt's numbers are kept.
     """
-    origins = trace_origins(turn.history_id, prompt.context)
+    found = [passage for step in steps for passage in step.passages]
+    with_found = replace(prompt.context, recalled=[*prompt.context.recalled, *found])
+    origins = trace_origins(turn.history_id, with_found)
+    tools = {"tools": sum(count_tokens(step.result) for step in steps)} if steps else {}
     erasures = Scope.objects.values_list("erasures", flat=True).get(pk=turn.scope_id)
     # Replacing a turn is itself an erasure, which matters only if the prompt drew on the old one.
     own_erasures = int(turn.edited)
@@ -58,13 +68,14 @@ def keep_prompt(
     )
     size = PromptSize.objects.create(
         turn=turn,
-        tokens_by_part=prompt.tokens_by_part,
+        tokens_by_part=prompt.tokens_by_part | tools,
         budget_tokens=prompt.budget_tokens,
-        full_tokens=_full_tokens(basis.history_tokens, prompt),
+        full_tokens=full_tokens(basis.history_tokens, prompt),
         erased=erasures - basis.erasures > own_erasures or drew_on_itself,
     )
     if size.erased:
         return
+    keep_steps(turn, steps)
     fields = {
         "origins": origins,
         "contents": list_contents(prompt.context),

@@ -22,6 +22,7 @@ _PART_NAMES = {
     "recall": "Recalled passages",
     "standing": "Your wishes and corrections",
     "message": "Your message",
+    "tools": "Found by the model’s own search",
 }
 
 
@@ -63,7 +64,12 @@ def link_recalled(owner: User, contents: Contents) -> list[Recalled]:
 
 def name_messages(messages: Sequence[PromptMessage]) -> list[tuple[str, PromptMessage]]:
     """Say what each message of a kept prompt is."""
-    *earlier, last = messages
+    end = max((at for at, one in enumerate(messages) if one["role"] == "user"), default=0)
+    *earlier, last = messages[: end + 1]
+    steps = [
+        ("The model’s call" if one["role"] == "assistant" else "What it found", one)
+        for one in messages[end + 1 :]
+    ]
     names = {"system": "System message", "assistant": "An earlier reply"}
     named = [(names.get(one["role"], "An earlier message"), one) for one in earlier]
     # Memory is the first user message, unless that is a turn, which a reply follows.
@@ -71,7 +77,7 @@ def name_messages(messages: Sequence[PromptMessage]) -> list[tuple[str, PromptMe
         if one["role"] == following["role"] == "user":
             named[position] = ("Memory", one)
             break
-    return [*named, ("Your message", last)]
+    return [*named, ("Your message", last), *steps]
 
 
 def name_spans(spans: list[Span]) -> str:

@@ -20,7 +20,7 @@ class Conversation(models.Model):
     title_turn = models.ForeignKey(
         "memory.Turn", models.SET_NULL, null=True, blank=True, related_name="+"
     )
-    #: Empty for the server's own choice.
+    #: A reference, as in memory.provider.choices. Empty for the default.
     model = models.TextField(blank=True)
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)

@@ -21,6 +21,10 @@ class Reply(models.Model):
     #: As the provider counted them, if it said.
     prompt_tokens = models.PositiveIntegerField(null=True, blank=True)
     completion_tokens = models.PositiveIntegerField(null=True, blank=True)
+    #: Those of the prompt that the provider found in its cache.
+    cached_tokens = models.PositiveIntegerField(default=0)
+    #: In dollars, if the model's price is known.
+    price = models.DecimalField(max_digits=15, decimal_places=8, null=True, blank=True)
 
     class Meta:
         verbose_name_plural = "replies"

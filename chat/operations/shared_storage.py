@@ -22,6 +22,10 @@ def agree_on_secret_key() -> None:
 
     A reader of the database gains nothing by it: the sessions themselves are there too.
     """
+    settings.SECRET_KEY = shared_secret()
+
+
+def shared_secret() -> str:
     if connection.vendor == "postgresql" and not settings.LONGTHREAD_SECRET_KEY:
-        shared, _ = SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})
-        settings.SECRET_KEY = shared.key
+        return SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})[0].key
+    return str(settings.SECRET_KEY)

@@ -5,24 +5,26 @@ import logging
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
 
 from django.db import InterfaceError, OperationalError, transaction
 
 from chat import events
-from chat.embedded.status import read_status
-from chat.inspector.kept_prompts import saved_tokens
+from chat.embedded.in_use import read_status
 from chat.models import Exchange, Reply
 from chat.operations.metrics import Outcome, observe_reply
-from chat.replies import claims
+from chat.replies import claims, costs
 from chat.replies.draft import Draft
-from chat.replies.prompt import SentPrompt, prepare_prompt
+from chat.replies.prompt import SentPrompt
+from chat.replies.request import Request
 from chat.replies.threads import in_thread
 from memory.context import MessageTooLarge
-from memory.models import DailyUsage, Turn
-from memory.provider import Delta, Finished, Provider, ProviderError, Sent, as_text, generate
+from memory.models import Turn
+from memory.provider import Delta, Finished, Provider, ProviderError, Sent, Step, generate
+from memory.provider.answers import REFUSED
+from memory.provider.choices import configured_provider, find_provider, model_name
+from memory.provider.endpoint import EMBEDDED_IS_DOWN
+from memory.provider.errors import UnknownModel
 from memory.text import clean_text
-from memory.values import PromptMessage
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ _ONLY_REASONING = (
     "The model stopped while it was still reasoning, and gave no answer. "
     "Try again, or raise LONGTHREAD_REPLY_TOKENS."
 )
+_DECLINED = "The model declined to answer."
+_GONE = "This chat’s model, {chosen}, is no longer offered, so {default} answered."
 _UNEXPECTED = "Something went wrong on the server. Try again; its log has the details."
 _CUT_SHORT = {
     "length": "This reply was cut short at the model’s length limit.",
@@ -46,17 +50,15 @@ def log_failure(what: str, error: BaseException) -> None:
 
 
 class Attempt:
-    def __init__(
-        self, exchange: Exchange, provider: Provider, pause_seconds: Callable[[], float]
-    ) -> None:
+    def __init__(self, exchange: Exchange, pause_seconds: Callable[[], float]) -> None:
         self.exchange = exchange
-        self._provider = provider
         self._pause_seconds = pause_seconds
         self._has_prompt = asyncio.Event()
         self._draft = Draft()
         self._has_news = asyncio.Event()
         self._handing_back = False
-        self._sent: SentPrompt | None = None
+        self._request: Request | None = None
+        self._model_is_gone = False
         self._began = time.perf_counter()
         self._first_token_seconds: float | None = None
         self._asking = asyncio.create_task(self._ask())
@@ -66,6 +68,10 @@ class Attempt:
     def progress(self) -> tuple[str, str]:
         """The text and the reasoning so far."""
         return self._draft.text, self._draft.reasoning
+
+    @property
+    def _sent(self) -> SentPrompt | None:
+        return self._request.sent if self._request else None
 
     def stop(self) -> None:
         """Close the request to the model, and keep what has arrived."""
@@ -101,19 +107,33 @@ class Attempt:
         turn = await in_thread(self._store)
         await events.tell_tabs(self.exchange.conversation_id, "changed")
         if turn and self._sent:
-            saved = saved_tokens(self._sent.basis, self._sent.prompt)
-            await in_thread(transaction.atomic(DailyUsage.add), saved_tokens=saved)
+            await in_thread(transaction.atomic(costs.count_saving), self._sent)
         return turn
 
     async def _ask(self) -> Finished:
+        reference = self.exchange.conversation.model
+        chosen = await in_thread(find_provider, reference) if reference else None
+        try:
+            if chosen:
+                return await self._ask_of(chosen)
+        except UnknownModel:
+            if self._draft.text or chosen == await in_thread(configured_provider):
+                raise
+        self._model_is_gone = bool(reference)
+        return await self._ask_of(await in_thread(configured_provider))
+
+    async def _ask_of(self, provider: Provider) -> Finished:
+        request = self._request = Request(self.exchange, provider, self._has_prompt.set)
         finished = None
-        async for event in generate(self._provider, self._make_messages):
+        async for event in generate(provider, request.make_messages, request):
             match event:
                 case Sent(messages):
-                    assert self._sent is not None
-                    self._sent = replace(self._sent, messages=list(map(as_text, messages)))
+                    request.note_sent(messages)
                 case Delta():
                     self._take(event)
+                case Step(label=label) if label:
+                    self._draft.add_step(label)
+                    self._has_news.set()
                 case Finished():
                     finished = event
         assert finished is not None
@@ -126,11 +146,6 @@ class Attempt:
             self._draft.retract()
         self._draft.add(delta.text, delta.reasoning)
         self._has_news.set()
-
-    async def _make_messages(self, budget_tokens: int) -> list[PromptMessage]:
-        self._sent = await in_thread(prepare_prompt, self.exchange, budget_tokens)
-        self._has_prompt.set()
-        return self._sent.messages
 
     async def _show(self) -> None:
         # Not left to cancellation alone, which the Redis client can swallow.
@@ -171,17 +186,29 @@ class Attempt:
             claims.hand_back(self.exchange, text, reasoning, crashes=self.exchange.crashes + 1)
         elif error := self._asking.exception():
             claims.fail(self.exchange, text, reasoning, _explain(error))
-        elif not text.strip():
-            claims.fail(self.exchange, "", reasoning, _ONLY_REASONING if reasoning else _EMPTY)
         else:
-            reply = _describe(self._asking.result(), reasoning)
-            return claims.finish(self.exchange, text, reply, self._sent)
+            return self._store_answer(self._asking.result(), text, reasoning)
         return None
+
+    def _store_answer(self, end: Finished, text: str, reasoning: str) -> Turn | None:
+        assert self._request is not None
+        assert self._sent is not None
+        conversation = self.exchange.conversation
+        price = costs.count_reply(conversation.history, self._request.provider, self._sent, end)
+        if not text.strip():
+            claims.fail(self.exchange, "", reasoning, _why_empty(end, reasoning))
+            return None
+        reply = _describe(end, reasoning)
+        reply.price = price
+        if self._model_is_gone:
+            gone = _GONE.format(chosen=model_name(conversation.model), default=reply.model)
+            reply.notice = f"{gone} {reply.notice}".strip()
+        return claims.finish(self.exchange, text, reply, self._sent)
 
 
 def _explain(error: BaseException) -> str:
     # The provider knows only that the embedded model is down; its status says why.
-    if isinstance(error, ProviderError) and (status := read_status()) and status.error:
+    if str(error) == EMBEDDED_IS_DOWN and (status := read_status()) and status.error:
         return status.error
     if isinstance(error, ProviderError | MessageTooLarge):
         return clean_text(str(error))
@@ -189,13 +216,21 @@ def _explain(error: BaseException) -> str:
     return _UNEXPECTED
 
 
+def _why_empty(finished: Finished, reasoning: str) -> str:
+    if finished.finish_reason in (REFUSED, "content_filter"):
+        return _DECLINED
+    return _ONLY_REASONING if reasoning else _EMPTY
+
+
 def _describe(finished: Finished, reasoning: str) -> Reply:
     cut = _CUT_SHORT.get(finished.finish_reason, "")
+    remark = _DECLINED if finished.finish_reason == REFUSED else cut
     return Reply(
         ending=Reply.Ending.CUT_SHORT if cut else Reply.Ending.FINISHED,
         model=clean_text(finished.model),
         reasoning=reasoning,
-        notice=f"{cut} {finished.warning}".strip(),
+        notice=f"{remark} {finished.warning}".strip(),
         prompt_tokens=finished.prompt_tokens,
         completion_tokens=finished.completion_tokens,
+        cached_tokens=sum(usage.cached_tokens for usage in finished.usages),
     )

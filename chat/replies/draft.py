@@ -32,6 +32,7 @@ class Draft:
     def __init__(self) -> None:
         self._text: list[str] = []
         self._reasoning: list[str] = []
+        self._steps: list[str] = []
         self._clear_page()
 
     @property
@@ -48,6 +49,11 @@ class Draft:
             self._open += text
         if reasoning:
             self._reasoning.append(reasoning)
+
+    def add_step(self, label: str) -> None:
+        """Show the use of a tool, above the text that is still to come."""
+        self._steps.append(format_html('<p class="turn__step">{}</p>', label))
+        self._clear_page()
 
     def retract(self) -> None:
         """Count all the text so far as reasoning."""
@@ -78,7 +84,7 @@ class Draft:
         return updates
 
     def _clear_page(self) -> None:
-        self._settled: list[str] = []
+        self._settled = list(self._steps)
         self._open = ""
         self.rewind()
 

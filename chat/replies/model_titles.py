@@ -4,12 +4,12 @@ import logging
 import re
 from contextlib import suppress
 
-from django.conf import settings
-
 from chat.replies import titles
 from memory.locking import changing
 from memory.models import History, Turn
 from memory.provider import ProviderError, complete
+from memory.provider.choices import summary_provider
+from memory.provider.spending import charged_to
 from memory.text import clean_text
 from memory.text.quotes import one_line, quote
 from memory.values import PromptMessage
@@ -37,7 +37,7 @@ _NO_TITLE = re.compile(
 def deserves_title(turn: Turn) -> bool:
     """Whether the model should be asked to improve on the first words of `turn`."""
     # The embedded model writes poor titles, and would hold up the next reply meanwhile.
-    return not settings.LONGTHREAD_EMBEDDED and titles.is_made_from(turn)
+    return titles.is_made_from(turn) and not summary_provider().address_file
 
 
 def name_chat(turn: Turn) -> None:
@@ -45,8 +45,9 @@ def name_chat(turn: Turn) -> None:
     if not deserves_title(turn):
         return
     try:
-        answer = complete(_ask_about(turn), max_tokens=_ANSWER_TOKENS)
-    except ProviderError as error:
+        with charged_to(turn.history):
+            answer = complete(_ask_about(turn), max_tokens=_ANSWER_TOKENS)
+    except (ProviderError, History.DoesNotExist) as error:
         logger.info("A chat keeps its first words as its title: %s", type(error).__name__)
         return
     if answer.finish_reason == "stop" and (title := _read_title(answer.text)):

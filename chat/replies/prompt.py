@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.conf import settings
-
 from chat.inspector.kept_prompts import Basis, note_basis
 from chat.models import Conversation, Exchange, Preferences
 from memory.context import MEMORY_RULES, Prompt, build_prompt, check_size
-from memory.provider import budget_tokens
+from memory.provider import Step, budget_tokens, configured_provider
 from memory.text.tokens import first_tokens
 from memory.values import PromptMessage
 
@@ -24,11 +22,12 @@ class SentPrompt:
     prompt: Prompt
     #: As the provider got them, which may have had two joined or a role changed.
     messages: list[PromptMessage]
+    steps: tuple[Step, ...] = ()
 
 
 def instructions_limit_tokens(budget: int | None = None) -> int:
-    """Return how much of a prompt personal instructions may take: by default, of the largest."""
-    share = int((budget or settings.LONGTHREAD_CONTEXT_TOKENS) * _INSTRUCTIONS_SHARE)
+    """Return how much of a prompt personal instructions may take, within this budget."""
+    share = int((budget or configured_provider().context_tokens) * _INSTRUCTIONS_SHARE)
     return min(share, _MOST_INSTRUCTION_TOKENS)
 
 
@@ -39,7 +38,12 @@ def check_message_size(owner_id: int, model: str, message: str) -> None:
 
 
 def build_reply_prompt(
-    conversation: Conversation, message: str, budget: int, *, before_number: int | None = None
+    conversation: Conversation,
+    message: str,
+    budget: int,
+    *,
+    before_number: int | None = None,
+    spare_tokens: int = 0,
 ) -> Prompt:
     return build_prompt(
         conversation.history,
@@ -50,15 +54,20 @@ def build_reply_prompt(
         dated=True,
         budget_tokens=budget,
         before_number=before_number,
+        spare_tokens=spare_tokens,
     )
 
 
-def prepare_prompt(exchange: Exchange, budget: int) -> SentPrompt:
+def prepare_prompt(exchange: Exchange, budget: int, spare_tokens: int = 0) -> SentPrompt:
     """Return the exchange's prompt. A regeneration's holds nothing of the turn that it replaces."""
     basis = note_basis(exchange)
     before_number = exchange.replaces.number if exchange.replaces else None
     prompt = build_reply_prompt(
-        exchange.conversation, exchange.message, budget, before_number=before_number
+        exchange.conversation,
+        exchange.message,
+        budget,
+        before_number=before_number,
+        spare_tokens=spare_tokens,
     )
     return SentPrompt(basis, prompt, list(prompt.messages))
 

@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from uuid import UUID
 
 from chat import events
-from chat.embedded.status import read_status
+from chat.embedded.in_use import read_status
+from chat.models import Conversation, Exchange
 from chat.replies import claims, model_titles
 from chat.replies.attempt import Attempt, log_failure
 from chat.replies.threads import in_own_thread, in_thread
@@ -26,9 +27,14 @@ _TITLES_AT_ONCE = 2
 _STARTS_AT_ONCE = 3
 
 
-def _model_is_loading() -> bool:
+def _claim(conversation_id: UUID) -> Exchange | None:
+    """Claim the next message, unless it is for the built-in model and that is not ready yet."""
     status = read_status()
-    return status is not None and status.state in ("downloading", "preparing")
+    if status and status.is_loading:
+        chats = Conversation.objects.filter(id=conversation_id)
+        if configured_provider(chats.values_list("model", flat=True).first() or "").address_file:
+            return None
+    return claims.claim_next(conversation_id)
 
 
 class Runner:
@@ -72,7 +78,7 @@ class Runner:
         await asyncio.wait([*self._chores, *self._answering.values()], timeout=_CLOSE_SECONDS)
 
     def _begin(self, conversation_id: UUID) -> None:
-        if self.closed or _model_is_loading():
+        if self.closed:
             return
         self._woken.add(conversation_id)
         if conversation_id not in self._answering:
@@ -103,11 +109,10 @@ class Runner:
     async def _start_next(self, conversation_id: UUID) -> asyncio.Task[Turn | None] | None:
         """Return the reply to the next message, if there is one, once its prompt is ready."""
         self._woken.remove(conversation_id)
-        exchange = None if self.closed else await in_thread(claims.claim_next, conversation_id)
+        exchange = None if self.closed else await in_thread(_claim, conversation_id)
         if exchange is None:
             return None
-        provider = configured_provider(exchange.conversation.model)
-        attempt = Attempt(exchange, provider, self._pause_seconds)
+        attempt = Attempt(exchange, self._pause_seconds)
         self._attempts[conversation_id] = attempt
         if self.closed:
             attempt.hand_back()

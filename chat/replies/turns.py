@@ -32,7 +32,7 @@ def move_to_log(
     reply.save()
     titles.follow_first_turn(history, turn)
     if sent:
-        keep_prompt(turn, sent.basis, sent.prompt, sent.messages)
+        keep_prompt(turn, sent.basis, sent.prompt, sent.messages, sent.steps)
     return turn
 
 

@@ -77,7 +77,9 @@ def _chat(conversation: Conversation) -> Iterator[str]:
             "next_number": history.next_number,
         }
     )
-    turns = history.turns.filter(number__lt=history.next_number).select_related("reply")
+    turns = history.turns.filter(number__lt=history.next_number).select_related(
+        "reply", "tool_steps"
+    )
     touched = Note.objects.filter(history=history, segment=None).exclude(
         kind__in=Note.WISH_KINDS, pinned=False, edited=False, removed=False
     )
@@ -95,6 +97,9 @@ def _turn(turn: Turn) -> SavedTurn:
         messages=[SavedMessage(**message) for message in turn.messages],
         edited=turn.edited,
         reply=_saved(SavedReply, turn.reply) if hasattr(turn, "reply") else None,
+        steps=[one["label"] for one in turn.tool_steps.steps]
+        if hasattr(turn, "tool_steps")
+        else [],
     )
 
 

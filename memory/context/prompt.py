@@ -1,7 +1,7 @@
 """A reply's prompt: the system message, one message of memory, and the new message."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import takewhile
 
@@ -9,10 +9,12 @@ from django.conf import settings
 
 from memory.context import memory_message, shares
 from memory.context.assembly import assemble_context
+from memory.context.caching import in_parts
 from memory.context.pieces import Cost, Piece
 from memory.context.selection import Context
 from memory.days import owners_time
 from memory.models import History
+from memory.provider.values import MessageInParts, ModelMessage, TextPart
 from memory.text.tokens import count_tokens
 from memory.values import PromptMessage, TurnRecord
 
@@ -39,10 +41,18 @@ class Prompt:
     #: For system, labels, pins, segments, turns, notes, recall, standing and message.
     tokens_by_part: dict[str, int]
     budget_tokens: int
+    #: The memory message, cut and marked for a provider that must be told what to cache.
+    memory_parts: list[TextPart] = field(default_factory=list)
 
     @property
     def tokens(self) -> int:
         return sum(self.tokens_by_part.values())
+
+    def in_parts(self) -> list[ModelMessage]:
+        messages: list[ModelMessage] = list(self.messages)
+        if self.memory_parts:
+            messages[1] = MessageInParts(role="user", content=self.memory_parts)
+        return messages
 
 
 def check_size(system: str, message: str, budget_tokens: int) -> None:
@@ -70,12 +80,14 @@ def build_prompt(
     identifiers: Mapping[str, str] | None = None,
     before_number: int | None = None,
     dated: bool = False,
+    spare_tokens: int = 0,
 ) -> Prompt:
     """Return the prompt for a new message, within `budget_tokens`. Calls no model.
 
     `identifiers` come from the application's own state, never from the conversation. With
     `before_number`, memory holds nothing of that turn or of later ones, as a regeneration needs.
-    If `dated`, it says what day it is. All dates are in the owner's time zone.
+    If `dated`, it says what day it is. All dates are in the owner's time zone. Memory leaves
+    `spare_tokens` of the budget free.
     """
     check_size(system, message, budget_tokens)
 
@@ -92,7 +104,7 @@ def build_prompt(
         context = assemble_context(
             history,
             message,
-            budget_tokens - sum(map(count_tokens, fixed)) - 3 * _FRAMING_TOKENS,
+            budget_tokens - spare_tokens - sum(map(count_tokens, fixed)) - 3 * _FRAMING_TOKENS,
             cost,
             keep=keep_tokens(history, budget_tokens),
             with_details=True,
@@ -103,6 +115,7 @@ def build_prompt(
         quoted = replace(context, turns=context.turns[: len(context.turns) - len(real)])
         memory = memory_message.memory(quoted, opening, today, before_turns=bool(real))
         parts = _tokens_by_part(quoted, cost)
+        memory_parts = in_parts(memory, opening, quoted) if memory else []
 
     if today and not memory:
         system = f"{system}\n\n{today}"
@@ -122,7 +135,7 @@ def build_prompt(
         **parts,
         "message": count_tokens(message),
     }
-    return Prompt(messages, context, tokens_by_part, budget_tokens)
+    return Prompt(messages, context, tokens_by_part, budget_tokens, memory_parts)
 
 
 def _tokens_by_part(context: Context, cost: Cost) -> dict[str, int]:

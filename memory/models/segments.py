@@ -47,6 +47,8 @@ class Segment(models.Model):
     corrected = models.BooleanField(default=False)
     #: To be written again. It serves until then.
     stale = models.BooleanField(default=False)
+    #: An extract, which serves until the model that kept failing has written this summary.
+    stand_in = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

@@ -10,6 +10,7 @@ from memory.grid import Cell, cell_of
 from memory.models.log import History
 
 PARK_AFTER_ATTEMPTS = 3
+STAND_IN_AFTER_ATTEMPTS = 5
 #: How long a worker's claims, and its standing as alive, last without a heartbeat.
 LEASE = timedelta(seconds=12)
 
@@ -20,7 +21,7 @@ class FailureQuerySet(models.QuerySet["Failure"]):
 
 
 class Failure(models.Model):
-    """A segment that could not be written. The row goes when the segment is stored."""
+    """A segment that could not be written. The row goes when it has been."""
 
     history = models.ForeignKey(History, models.CASCADE, related_name="failures", db_index=False)
     level = models.PositiveSmallIntegerField()

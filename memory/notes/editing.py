@@ -3,8 +3,6 @@
 Each call takes the lock, and raises DoesNotExist if what it is given has been deleted meanwhile.
 """
 
-from django.conf import settings
-
 from memory.context.memory_message import block
 from memory.forgetting import note_erasure
 from memory.locking import changing
@@ -12,6 +10,7 @@ from memory.models import History, Turn
 from memory.notes.drafts import MAX_NOTE_TOKENS
 from memory.notes.models import Note
 from memory.notes.terms import index_notes
+from memory.provider import configured_provider
 from memory.signals import retracting
 from memory.text import clean_text
 from memory.text.tokens import count_tokens
@@ -27,7 +26,7 @@ class BadNote(ValueError):
 
 def pin_limit_tokens() -> int:
     """Return the most that one history's pins may take in a prompt, with their labels."""
-    return int(settings.LONGTHREAD_CONTEXT_TOKENS * _PINS_SHARE)
+    return int(configured_provider().context_tokens * _PINS_SHARE)
 
 
 def pin_message(turn: Turn, ordinal: int) -> Note:

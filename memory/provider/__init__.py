@@ -1,9 +1,9 @@
 """Calling a language model on any OpenAI-compatible server. See docs/providers.md."""
 
+from memory.provider.choices import configured_provider
 from memory.provider.configured import (
     budget_tokens,
     complete,
-    configured_provider,
     default_model,
     list_models,
     stream_reply,
@@ -12,7 +12,7 @@ from memory.provider.configured import (
 from memory.provider.errors import PromptTooLong, ProviderError, SchemaRefused
 from memory.provider.generation import generate
 from memory.provider.provider import Provider
-from memory.provider.values import Completion, Delta, Finished, Sent, as_text
+from memory.provider.values import Completion, Delta, Finished, Sent, Step, as_text
 
 __all__ = [
     "Completion",
@@ -23,6 +23,7 @@ __all__ = [
     "ProviderError",
     "SchemaRefused",
     "Sent",
+    "Step",
     "as_text",
     "budget_tokens",
     "complete",

@@ -1,5 +1,6 @@
 """Reading an answer, streamed or whole, from JSON that may have any shape."""
 
+import json
 from typing import Any
 
 from memory.provider import transport
@@ -7,8 +8,11 @@ from memory.provider.endpoint import Endpoint
 from memory.provider.errors import ProviderError
 from memory.provider.reasoning import ReasoningSplitter
 from memory.provider.refusals import Refusal
-from memory.provider.values import Delta
+from memory.provider.values import Delta, ToolCall, Usage
 from memory.text import clean_text
+
+#: The finish reason of an answer that came in the `refusal` field.
+REFUSED = "refusal"
 
 _MOST_CHARACTERS = 1_000_000
 # Tokenizers differ by less than this, so a count that is lower still means that text was dropped.
@@ -23,18 +27,27 @@ class Answer:
         self.finish_reason = ""
         self.prompt_tokens: int | None = None
         self.completion_tokens: int | None = None
+        self.usage: Usage | None = None
+        self.tool_calls: list[ToolCall] = []
+        #: Of text and reasoning.
         self.characters = 0
         self._endpoint = endpoint
         self._splitter = splitter
-        self._has_choices = False
+        self._has_choices = self._refused = False
+        self._calls_at: dict[int | None, ToolCall] = {}
+        self._all_characters = 0
 
     def read(self, event: object) -> list[Delta]:
+        if event is transport.DONE:
+            # Some gateways give no finish reason after a whole answer.
+            if self._all_characters:
+                self._finish(self.finish_reason or "stop")
+            return []
         fields = _mapping(event)
         if fields.get("error") or fields.get("object") == "error":
             raise Refusal(None, fields.get("error") or fields)
         if usage := _mapping(fields.get("usage")):
-            self.prompt_tokens = _count(usage.get("prompt_tokens"))
-            self.completion_tokens = _count(usage.get("completion_tokens"))
+            self._read_usage(usage)
         choices = fields.get("choices")
         if not (choices and isinstance(choices, list)):
             return []
@@ -42,17 +55,52 @@ class Answer:
         choice = _mapping(choices[0])
         if choice.get("finish_reason") == "error":
             raise Refusal(None, choice.get("error"))
-        self.finish_reason = _text(choice.get("finish_reason")) or self.finish_reason
         message = _mapping(choice.get("delta") or choice.get("message"))
-        text = _text(message.get("content"))
+        refusal = _text(message.get("refusal"))
+        self._refused |= bool(refusal)
+        self._finish(_text(choice.get("finish_reason")) or self.finish_reason)
+        text = _text(message.get("content")) + refusal
         reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         self.characters += len(text) + len(reasoning)
-        if self.characters > _MOST_CHARACTERS:
+        self._all_characters += len(text) + len(reasoning)
+        if isinstance(calls := message.get("tool_calls"), list):
+            self._all_characters += len(str(calls)) if calls else 0
+            for call in calls:
+                self._read_call(_mapping(call))
+        if self._all_characters > _MOST_CHARACTERS:
             raise ProviderError(
                 f"The model's answer ran past {_MOST_CHARACTERS:,} characters. "
                 "Set LONGTHREAD_REPLY_TOKENS to limit it."
             )
         return self._splitter.feed(text, reasoning)
+
+    def _finish(self, reason: str) -> None:
+        self.finish_reason = REFUSED if reason and self._refused else reason
+
+    def _read_usage(self, usage: dict[str, Any]) -> None:
+        self.prompt_tokens = _count(usage.get("prompt_tokens"))
+        self.completion_tokens = _count(usage.get("completion_tokens"))
+        if prompt := self.prompt_tokens:
+            details = _mapping(usage.get("prompt_tokens_details"))
+            cached = min(_count(details.get("cached_tokens")) or 0, prompt)
+            written = min(_count(details.get("cache_write_tokens")) or 0, prompt - cached)
+            # Gemini charges for reasoning, but counts it only in the total.
+            beyond_prompt = (_count(usage.get("total_tokens")) or 0) - prompt
+            output = max(self.completion_tokens or 0, beyond_prompt)
+            self.usage = Usage(prompt, output, cached, written)
+
+    def _read_call(self, piece: dict[str, Any]) -> None:
+        """A call comes in pieces under one index. Some servers give every call the same one."""
+        index, id = _count(piece.get("index")), _text(piece.get("id"))
+        call = self._calls_at.get(index)
+        if call is None or id not in ("", call.id):
+            call = self._calls_at[index] = ToolCall(id or f"call{len(self.tool_calls):05}")
+            self.tool_calls.append(call)
+        function = _mapping(piece.get("function"))
+        arguments = function.get("arguments")
+        call.name = call.name or _text(function.get("name"))
+        call.arguments += json.dumps(arguments) if isinstance(arguments, dict) else _text(arguments)
+        call.extra_content = piece.get("extra_content") or call.extra_content
 
     def require_finished(self) -> None:
         if not self._has_choices:

@@ -1,21 +1,21 @@
 """Shaping a request for one model, and reshaping it when the model refuses."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from memory.provider import shaping
 from memory.provider.catalog import choose_model
 from memory.provider.endpoint import Endpoint
-from memory.provider.errors import PromptTooLong, ProviderError
-from memory.provider.profiles import Profile, Quirk, load_profile, save_profile
+from memory.provider.errors import PromptTooLong, ProviderError, UnknownModel
+from memory.provider.presets import OPENROUTER
+from memory.provider.profiles import Profile, Quirk, save_profile
 from memory.provider.provider import Provider
 from memory.provider.refusals import Refusal
-from memory.provider.values import MessageInParts, ModelMessage, TextPart, as_text
+from memory.provider.values import ModelMessage, Step, as_text
 from memory.text import clean_text
 from memory.text.tokens import count_tokens
-from memory.values import PromptMessage
 
 # Read before the status: some servers report a template's complaint as an outage.
 _QUIRK_SIGNS = {
@@ -25,8 +25,13 @@ _QUIRK_SIGNS = {
     Quirk.NO_TEMPERATURE: r"\btemperature\b",
     Quirk.NO_STREAM_OPTIONS: r"stream_options|include_usage",
     Quirk.NO_SCHEMA: r"response.?format|schema|structured.output|grammar",
+    Quirk.NO_CACHE_MARKS: r"prompt_cache|cache_control",
     Quirk.NO_PARTS: r"content\b.{0,80}\b(string|str)\b",
+    Quirk.NO_TOOLS: r"\btool|function.?call|--jinja",
 }
+#: Some servers refuse a field that they don't know without naming it.
+_SUSPECTS = (Quirk.NO_SCHEMA, Quirk.NO_TOOLS)
+_THINKING_TOKENS = (8_192, 32_768)
 
 # Tiny models loop. The DRY sampler acts only on a run of repeated tokens, here long enough to let
 # a UUID or a URL be copied out of memory. A plain penalty, or a shorter run, garbles those.
@@ -36,9 +41,6 @@ _EMBEDDED_SAMPLING = {
     "dry_allowed_length": 96,
     "dry_penalty_last_n": 512,
 }
-_TEMPLATE_TOKEN = re.compile(
-    r"<(?=[|｜][^<>\s]{1,40}>|/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?INST\])"
-)
 
 
 @dataclass
@@ -54,13 +56,15 @@ class Call:
     temperature: float | None
     #: The JSON schema that the answer must follow.
     schema: dict[str, Any] | None = None
+    #: The definitions of the tools to offer, and the rounds of their use so far.
+    tools: Sequence[Mapping[str, Any]] = ()
+    rounds: list[list[Step]] = field(default_factory=list)
 
     @classmethod
     def prepare(
         cls, provider: Provider, *, stream: bool, max_tokens: int | None, temperature: float | None
     ) -> Self:
-        endpoint, model = provider.endpoint(), choose_model(provider)
-        profile = load_profile(provider, model)
+        endpoint, (model, profile) = provider.endpoint(), choose_model(provider)
         return cls(provider, endpoint, model, profile, stream, max_tokens, temperature)
 
     def body(self, messages: Sequence[ModelMessage]) -> dict[str, Any]:
@@ -75,11 +79,18 @@ class Call:
         if self.schema and Quirk.NO_SCHEMA not in quirks:
             format = {"name": "answer", "strict": True, "schema": self.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": format}
-        return body | {
-            "model": self.model,
-            "messages": self._shaped(messages),
-            "stream": self.stream,
-        }
+        mark = shaping.cache_mark(self.endpoint, self.model, quirks)
+        if mark == "prompt_cache_breakpoint":
+            # Or it also charges for caching the whole prompt, which is never sent again.
+            body.setdefault("prompt_cache_options", {"mode": "explicit"})
+        if self.tools and Quirk.NO_TOOLS not in quirks:
+            body["tools"] = list(self.tools)
+            shaped = shaping.shape(messages, self.endpoint, quirks, mark)
+            shaped += shaping.as_tool_messages(self.rounds, self.endpoint)
+        else:
+            told = shaping.with_results(messages, self.rounds)
+            shaped = shaping.shape(told, self.endpoint, quirks, mark)
+        return body | {"model": self.model, "messages": shaped, "stream": self.stream}
 
     def _options(self) -> dict[str, Any]:
         options: dict[str, Any] = dict(_EMBEDDED_SAMPLING) if self.endpoint.embedded_model else {}
@@ -87,54 +98,53 @@ class Call:
             options["temperature"] = self.temperature
         if self.max_tokens:
             # Not max_completion_tokens, which some servers ignore without a word.
-            options["max_tokens"] = self.profile.output_tokens(self.max_tokens)
+            options["max_tokens"] = self._output_tokens(self.profile)
         if self.stream:
             options["stream_options"] = {"include_usage": True}
-        if f".{self.endpoint.host}".endswith(".openrouter.ai"):
+        if self.endpoint.preset is OPENROUTER:
             # Otherwise it cuts the middle out of a long prompt.
             options["plugins"] = [{"id": "context-compression", "enabled": False}]
-        merged = options | _extra_fields(self.provider, self.model)
+        merged = options | self._extra_fields(self.provider.extra_body)
+        if not self.stream:
+            merged |= self._extra_fields(self.provider.summary_extra_body)
         return {name: value for name, value in merged.items() if value is not None}
 
-    def _shaped(self, messages: Sequence[ModelMessage]) -> list[ModelMessage]:
-        quirks = self.profile.quirks
-        joins_roles = not quirks.isdisjoint({Quirk.ALTERNATING_ROLES, Quirk.NO_SYSTEM_ROLE})
-        # A template's token could lie across two parts.
-        joins_parts = joins_roles or Quirk.NO_PARTS in quirks or self.endpoint.embedded_model
-        shaped = [self._cleaned(as_text(one) if joins_parts else one) for one in messages]
-        if not joins_roles:
-            return shaped
-        return [
-            PromptMessage(role=role, content="\n\n".join(as_text(one)["content"] for one in run))
-            for role, run in groupby(shaped, key=lambda message: message["role"])
-        ]
+    def _output_tokens(self, profile: Profile) -> int | None:
+        thinking = 0 if self.stream else profile.thinking_tokens
+        return profile.output_tokens(self.max_tokens and self.max_tokens + thinking)
 
-    def _cleaned(self, message: ModelMessage) -> ModelMessage:
-        role, content = message["role"], message["content"]
-        if role == "system" and Quirk.NO_SYSTEM_ROLE in self.profile.quirks:
-            role = "user"
-        if not isinstance(content, str):
-            parts: list[TextPart] = [{**one, "text": clean_text(one["text"])} for one in content]
-            return MessageInParts(role=role, content=parts)
-        content = clean_text(content)
-        if self.endpoint.embedded_model:
-            content = _TEMPLATE_TOKEN.sub(r"\g<0> ", content)
-        return PromptMessage(role=role, content=content)
+    def _extra_fields(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        extra = dict(given)
+        per_model = extra.pop("per_model", {})
+        fields = per_model.get(self.model, {}) if isinstance(per_model, dict) else None
+        if not isinstance(fields, dict):
+            raise ProviderError(
+                f'In {self.endpoint.names.extra}, "per_model" must look like '
+                '{"model": {"field": "value"}}.'
+            )
+        return extra | fields
 
     def adapt(self, refusal: Refusal, messages: Sequence[ModelMessage]) -> None:
         """Learn from `refusal` so that the next `body()` differs, or raise a ProviderError."""
         if refusal.is_overflow:
-            self._remember(self._after_overflow(refusal, prompt_tokens(messages)))
+            sent = shaping.with_results(messages, self.rounds)
+            self._remember(self._after_overflow(refusal, prompt_tokens(sent)))
             raise self._too_long() from None
-        for quirk, sign in _QUIRK_SIGNS.items():
-            # Some servers refuse a field that they don't know without naming it.
-            suspect = quirk is Quirk.NO_SCHEMA and refusal.status in (400, 422)
-            if suspect or re.search(sign, refusal.text, re.IGNORECASE):
-                profile = replace(self.profile, quirks=self.profile.quirks | {quirk})
-                if replace(self, profile=profile).body(messages) != self.body(messages):
-                    self._remember(profile)
-                    return
-        raise refusal.explained(self.endpoint, self.model, messages) from None
+        error = refusal.explained(self.endpoint, self.model, messages)
+        likely = [one for one, sign in _QUIRK_SIGNS.items() if re.search(sign, refusal.text, re.I)]
+        if refusal.status in (400, 422) and not isinstance(error, UnknownModel):
+            likely += _SUSPECTS
+        for quirk in likely:
+            profile = replace(self.profile, quirks=self.profile.quirks | {quirk})
+            if replace(self, profile=profile).body(messages) != self.body(messages):
+                self._remember(profile)
+                return
+        raise error from None
+
+    def note_spent_on_thinking(self) -> None:
+        """Remember that reasoning used up the output limit, so that the next one is higher."""
+        higher = (tokens for tokens in _THINKING_TOKENS if tokens > self.profile.thinking_tokens)
+        self._remember(replace(self.profile, thinking_tokens=next(higher, _THINKING_TOKENS[-1])))
 
     def note_cut_prompt(self, read_tokens: int) -> PromptTooLong:
         """Remember that the server read only so much, and return the error that says so."""
@@ -146,7 +156,7 @@ class Call:
         if not window:
             return self.profile.limited_to(sent_tokens / 2)
         profile = replace(self.profile, window_tokens=window)
-        asked = self.profile.output_tokens(self.max_tokens)
+        asked = self._output_tokens(self.profile)
         if sent_tokens <= profile.budget_tokens and profile.output_tokens(asked) != asked:
             # The prompt fitted; the output limit did not.
             return profile
@@ -162,19 +172,8 @@ class Call:
         return PromptTooLong(
             f"The prompt is too long for “{self.model}”, so its budget is now "
             f"{self.profile.budget_tokens:,} tokens. Try again, and if this keeps happening, lower "
-            "LONGTHREAD_CONTEXT_TOKENS or give the model a larger context window."
+            f"{self.endpoint.names.budget} or give the model a larger context window."
         )
-
-
-def _extra_fields(provider: Provider, model: str) -> dict[str, Any]:
-    extra = dict(provider.extra_body)
-    per_model = extra.pop("per_model", {})
-    fields = per_model.get(model, {}) if isinstance(per_model, dict) else None
-    if not isinstance(fields, dict):
-        raise ProviderError(
-            'In LONGTHREAD_EXTRA_BODY, "per_model" must look like {"model": {"field": "value"}}.'
-        )
-    return extra | fields
 
 
 def prompt_tokens(messages: Sequence[ModelMessage]) -> int:

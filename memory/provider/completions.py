@@ -1,14 +1,15 @@
 """Asking for a whole answer, for background work."""
 
-import time
 from collections.abc import Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 from memory.provider import transport
 from memory.provider.answers import Answer
 from memory.provider.calls import Call, prompt_tokens
 from memory.provider.errors import ProviderError, SchemaRefused
+from memory.provider.precedence import run_in_background
 from memory.provider.profiles import Quirk
 from memory.provider.provider import Provider
 from memory.provider.reasoning import (
@@ -24,6 +25,8 @@ from memory.provider.values import Completion, Delta, ModelMessage, as_text
 _TEMPERATURE = 0.3
 # No real window cuts a prompt to less, so a lower count is a server that doesn't count.
 _SMALLEST_READ_TOKENS = 1000
+# Any model may run out of a lower limit.
+_LEAST_FOR_THINKING = 1000
 
 
 class _TagsAsText(ReasoningSplitter):
@@ -48,26 +51,28 @@ def complete(
     """
     call = Call.prepare(provider, stream=False, max_tokens=max_tokens, temperature=_TEMPERATURE)
     call.schema = schema
-    deadline = time.monotonic() + provider.summary_seconds
+    ask = partial(_ask, call, messages)
     while True:
         if schema and Quirk.NO_SCHEMA in call.profile.quirks:
             raise SchemaRefused(f"The server takes no JSON schema for “{call.model}”.")
         try:
-            text, answer = transport.run_blocking(_ask(call, messages), deadline - time.monotonic())
+            text, answer = run_in_background(provider, ask, provider.summary_seconds)
             break
         except Refusal as refusal:
             call.adapt(refusal, messages)
         except TimeoutError:
             raise ProviderError(
                 f"The model did not finish within {provider.summary_seconds:g} seconds. "
-                "Raise LONGTHREAD_SUMMARY_SECONDS, or choose a faster LONGTHREAD_SUMMARY_MODEL."
+                "Raise LONGTHREAD_SUMMARY_SECONDS, or choose a faster summary model."
             ) from None
     read_tokens = answer.prompt_tokens or 0
     if read_tokens >= _SMALLEST_READ_TOKENS and answer.lost_part_of(prompt_tokens(messages)):
         raise call.note_cut_prompt(read_tokens)
-    return Completion(
-        text, call.model, answer.finish_reason, answer.prompt_tokens, answer.completion_tokens
-    )
+    thought = not text or answer.characters > 2 * len(text)
+    if answer.finish_reason == "length" and thought and (max_tokens or 0) >= _LEAST_FOR_THINKING:
+        call.note_spent_on_thinking()
+    counts = answer.prompt_tokens, answer.completion_tokens
+    return Completion(text, call.model, answer.finish_reason, *counts, answer.usage)
 
 
 async def _ask(call: Call, messages: Sequence[ModelMessage]) -> tuple[str, Answer]:

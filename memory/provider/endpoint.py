@@ -6,12 +6,31 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from memory.provider.errors import ProviderError
-
-_OPENAI_URL = "https://api.openai.com/v1"
+from memory.provider.presets import OPENAI, OTHER, Preset
 
 EMBEDDED_IS_DOWN = (
-    "The built-in model is not running. Start it with the serve command, or set "
-    "OPENAI_BASE_URL and OPENAI_API_KEY to use another provider."
+    "The built-in model is not running. Start it with the serve command, or connect a provider in "
+    "Settings, or by OPENAI_BASE_URL and OPENAI_API_KEY."
+)
+
+
+@dataclass(frozen=True)
+class Names:
+    """What an error calls the things to change: by default, the environment's variables."""
+
+    key: str = "OPENAI_API_KEY"
+    address: str = "OPENAI_BASE_URL"
+    model: str = "LONGTHREAD_MODEL"
+    extra: str = "LONGTHREAD_EXTRA_BODY"
+    budget: str = "LONGTHREAD_CONTEXT_TOKENS"
+
+
+IN_SETTINGS = Names(
+    "the key in Settings",
+    "the address in Settings",
+    "the model in Settings",
+    "the extra fields in Settings",
+    "the model’s budget in Settings",
 )
 
 
@@ -24,10 +43,8 @@ class Endpoint:
     login: tuple[str, str] | None = field(default=None, repr=False)
     #: The built-in model's name, if this is its server.
     embedded_model: str = ""
-
-    @property
-    def host(self) -> str:
-        return urlsplit(self.base_url).hostname or ""
+    preset: Preset = OTHER
+    names: Names = Names()
 
     @property
     def address(self) -> str:
@@ -36,16 +53,16 @@ class Endpoint:
 
     @property
     def secrets(self) -> list[str]:
-        candidates = [self.api_key, *(self.login or ()), urlsplit(self.base_url).query]
+        candidates = [self.api_key, *(self.login or ())]
         return [secret for secret in candidates if secret]
 
 
-def remote_endpoint(base_url: str, api_key: str) -> Endpoint:
+def remote_endpoint(base_url: str, api_key: str, preset: Preset, names: Names) -> Endpoint:
     key = api_key.strip()
     if not (key.isascii() and key.isprintable()):
         raise ProviderError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
     try:
-        url = urlsplit(base_url.strip() or _OPENAI_URL)
+        url = urlsplit(base_url.strip() or OPENAI.base_url)
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
     except ValueError:
         usable = False
@@ -55,7 +72,7 @@ def remote_endpoint(base_url: str, api_key: str) -> Endpoint:
         )
     login = (unquote(url.username or ""), unquote(url.password or ""))
     bare_url = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
-    return Endpoint(bare_url, key, login if any(login) else None)
+    return Endpoint(bare_url, key, login if any(login) else None, preset=preset, names=names)
 
 
 def embedded_endpoint(address_file: Path) -> Endpoint:

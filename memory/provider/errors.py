@@ -8,3 +8,7 @@ class PromptTooLong(ProviderError):
 
 class SchemaRefused(ProviderError):
     """The server takes no JSON schema for this model. That is remembered: ask without one."""
+
+
+class UnknownModel(ProviderError):
+    """The provider has no such model, or has it no longer."""

@@ -1,9 +1,12 @@
 """Writing a reply, as a stream of events."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
+
+from channels.db import database_sync_to_async
 
 from memory.provider import transport
 from memory.provider.answers import Answer
@@ -12,101 +15,168 @@ from memory.provider.errors import PromptTooLong, ProviderError
 from memory.provider.provider import Provider
 from memory.provider.reasoning import ReasoningSplitter
 from memory.provider.refusals import Refusal
-from memory.provider.values import Delta, Finished, ModelMessage, Sent
+from memory.provider.values import Delta, Finished, ModelMessage, Sent, Step, ToolCall, Usage
+from memory.text.tokens import count_tokens
 
 #: Makes a prompt within a budget of so many tokens.
 MakeMessages = Callable[[int], Awaitable[Sequence[ModelMessage]]]
 
+MOST_ROUNDS = 3
+MOST_CALLS_A_ROUND = 4
+#: What a prompt that offers tools leaves free for their definitions.
+DEFINITION_TOKENS = 250
+#: What tools may add to a prompt: this share of its budget, up to so many tokens.
+_RESULTS_SHARE, _MOST_RESULT_TOKENS = 1 / 3, 12_000
+_STEP_FRAMING_TOKENS = 30
+
 _END = object()
+_in_thread = partial(database_sync_to_async, thread_sensitive=False)
+
+
+class Tools(Protocol):
+    #: What `make_messages` is to leave free of its budget. `generate` raises it for results.
+    spare_tokens: int
+
+    def offered(self) -> Sequence[Mapping[str, Any]]:
+        """Return the definitions that go with the prompt that was last made, if any do."""
+
+    async def use(self, call: ToolCall, room_tokens: int) -> Step:
+        """Return a step whose result takes at most `room_tokens`."""
 
 
 async def generate(
-    provider: Provider, make_messages: MakeMessages
-) -> AsyncGenerator[Sent | Delta | Finished, None]:
+    provider: Provider, make_messages: MakeMessages, tools: Tools | None = None
+) -> AsyncGenerator[Sent | Delta | Step | Finished, None]:
     """Yield Sent, the reply's deltas and Finished, or raise a ProviderError after those so far.
 
-    If the prompt overflows, `make_messages` is called once more, with a smaller budget; what it
-    raises passes through. Cancelling or closing hangs up on the server.
+    Each round of tools adds its steps and another Sent. `make_messages` is called again, with a
+    smaller budget if the prompt overflows, or to make room for what tools find; what it raises
+    passes through. Cancelling or closing hangs up on the server.
     """
-    call = await asyncio.to_thread(
-        Call.prepare,
-        provider,
-        stream=True,
-        max_tokens=provider.reply_tokens,
-        temperature=provider.temperature,
+    call = await _in_thread(Call.prepare)(
+        provider, stream=True, max_tokens=provider.reply_tokens, temperature=provider.temperature
     )
-    due = asyncio.get_running_loop().time() + provider.reply_seconds
-    messages = await make_messages(call.profile.budget_tokens)
-    overflowed = False
-    while True:
-        body = call.body(messages)
-        yield Sent(body["messages"])
-        splitter = ReasoningSplitter()
-        answer = Answer(call.endpoint, splitter)
-        failure: Refusal | ProviderError | None = None
+    async with aclosing(_Reply(call, make_messages, tools).events()) as events:
+        async for event in events:
+            yield event
+
+
+class _Reply:
+    def __init__(self, call: Call, make_messages: MakeMessages, tools: Tools | None) -> None:
+        self._call, self._make_messages, self._tools = call, make_messages, tools
+        self._due = asyncio.get_running_loop().time() + call.provider.reply_seconds
+        self._messages: Sequence[ModelMessage] = ()
+        self._usages: list[Usage] = []
+        self._overflowed = False
+        self._room_tokens = 0
+
+    async def events(self) -> AsyncGenerator[Sent | Delta | Step | Finished, None]:
+        call = self._call
+        await self._make_prompt()
+        while True:
+            body = call.body(self._messages)
+            yield Sent(body["messages"])
+            splitter = ReasoningSplitter()
+            answer = Answer(call.endpoint, splitter)
+            failure: Refusal | ProviderError | None = None
+            try:
+                async with aclosing(transport.post_chat(call.endpoint, body)) as events:
+                    while (event := await self._next_event(events)) is not _END:
+                        for delta in answer.read(event):
+                            yield delta
+                answer.require_finished()
+            except (Refusal, ProviderError) as error:
+                failure = error
+            for delta in splitter.flush():
+                yield delta
+            self._usages += filter(None, [answer.usage])
+            # After the finish reason, only the token counts can have been lost.
+            if failure and not answer.finish_reason:
+                await self._recover(failure, answer)
+            elif answer.tool_calls and "tools" in body:
+                # "Let me look that up" is no part of the answer.
+                yield Delta(retract=True)
+                for step in await self._use_tools(answer.tool_calls[:MOST_CALLS_A_ROUND]):
+                    yield step
+            else:
+                yield await self._finished(answer, body)
+                return
+
+    async def _make_prompt(self) -> None:
+        self._messages = await self._make_messages(self._call.profile.budget_tokens)
+        self._call.tools = self._tools.offered() if self._tools else ()
+
+    async def _next_event(self, events: AsyncGenerator[object, None]) -> object:
+        # A timeout that stayed open across a yield would cancel the caller's own code.
         try:
-            async with aclosing(transport.post_chat(call.endpoint, body)) as events:
-                while (event := await _next_event(events, due, provider)) is not _END:
-                    for delta in answer.read(event):
-                        yield delta
-            answer.require_finished()
-        except (Refusal, ProviderError) as error:
-            failure = error
-        for delta in splitter.flush():
-            yield delta
-        # After the finish reason, only the token counts can have been lost.
-        if failure is None or answer.finish_reason:
-            yield await _finished(answer, body)
-            return
+            async with asyncio.timeout_at(self._due):
+                return await anext(events, _END)
+        except TimeoutError:
+            raise ProviderError(
+                f"The model did not finish within {self._call.provider.reply_seconds:g} seconds. "
+                "Try again, or raise LONGTHREAD_REPLY_SECONDS."
+            ) from None
+
+    async def _recover(self, failure: Refusal | ProviderError, answer: Answer) -> None:
+        """Get ready for another try, or raise. A reply that has begun is never started again."""
+        call = self._call
+        if isinstance(failure, ProviderError):
+            raise failure
+        if answer.characters:
+            raise failure.explained(call.endpoint, call.model, self._messages)
         try:
-            await asyncio.to_thread(_recover, call, failure, answer, messages)
+            await _in_thread(call.adapt)(failure, self._messages)
         except PromptTooLong:
-            if overflowed:
+            if self._overflowed:
                 raise
-            overflowed = True
-            messages = await make_messages(call.profile.budget_tokens)
+            self._overflowed = True
+            if call.rounds and self._tools:
+                self._tools.spare_tokens = 0
+                call.rounds, self._tools = [], None
+            await self._make_prompt()
 
+    async def _use_tools(self, calls: Sequence[ToolCall]) -> list[Step]:
+        assert self._tools is not None
+        call = self._call
+        if not call.rounds:
+            await self._make_room(self._tools)
+        is_last = len(call.rounds) + 1 == MOST_ROUNDS
+        share = self._room_tokens * (1 if is_last else 2 / 3) / len(calls)
+        steps = [await self._tools.use(one, int(share) - _STEP_FRAMING_TOKENS) for one in calls]
+        for step in steps:
+            text = step.call.arguments + step.result
+            self._room_tokens -= count_tokens(text) + _STEP_FRAMING_TOKENS
+        call.rounds.append(steps)
+        if is_last or self._room_tokens < DEFINITION_TOKENS:
+            call.tools = ()
+        return steps
 
-def _recover(
-    call: Call, failure: Refusal | ProviderError, answer: Answer, messages: Sequence[ModelMessage]
-) -> None:
-    """Ready `call` for another try, or raise. A reply that has begun is never started again."""
-    if isinstance(failure, ProviderError):
-        raise failure
-    if answer.characters:
-        raise failure.explained(call.endpoint, call.model, messages)
-    call.adapt(failure, messages)
+    async def _make_room(self, tools: Tools) -> None:
+        budget = self._call.profile.budget_tokens
+        self._room_tokens = min(int(budget * _RESULTS_SHARE), _MOST_RESULT_TOKENS)
+        used = await asyncio.to_thread(prompt_tokens, self._messages)
+        if used + DEFINITION_TOKENS + self._room_tokens > budget:
+            tools.spare_tokens = DEFINITION_TOKENS + self._room_tokens
+            self._messages = await self._make_messages(budget)
 
-
-async def _next_event(
-    events: AsyncGenerator[object, None], due: float, provider: Provider
-) -> object:
-    # A timeout that stayed open across a yield would cancel the caller's own code.
-    try:
-        async with asyncio.timeout_at(due):
-            return await anext(events, _END)
-    except TimeoutError:
-        raise ProviderError(
-            f"The model did not finish within {provider.reply_seconds:g} seconds. "
-            "Try again, or raise LONGTHREAD_REPLY_SECONDS."
-        ) from None
-
-
-async def _finished(answer: Answer, body: dict[str, Any]) -> Finished:
-    warning = ""
-    if answer.prompt_tokens:
-        sent_tokens = await asyncio.to_thread(prompt_tokens, body["messages"])
-        if answer.lost_part_of(sent_tokens):
-            warning = (
-                f"The server read only {answer.prompt_tokens:,} of about {sent_tokens:,} tokens, "
-                "so the model may have missed earlier turns. Give it a larger context window "
-                "(OLLAMA_CONTEXT_LENGTH for Ollama), or lower LONGTHREAD_CONTEXT_TOKENS."
+    async def _finished(self, answer: Answer, body: dict[str, Any]) -> Finished:
+        warning = ""
+        if answer.prompt_tokens:
+            sent_tokens = await asyncio.to_thread(prompt_tokens, body["messages"])
+            if answer.lost_part_of(sent_tokens):
+                warning = (
+                    f"The server read only {answer.prompt_tokens:,} of about {sent_tokens:,} "
+                    "tokens, so the model may have missed earlier turns. Give it a larger context "
+                    "window (OLLAMA_CONTEXT_LENGTH for Ollama), or lower "
+                    f"{self._call.endpoint.names.budget}."
+                )
+        usages = tuple(self._usages)
+        counts = answer.prompt_tokens, answer.completion_tokens
+        if len(usages) > 1:
+            counts = (
+                sum(one.prompt_tokens for one in usages),
+                sum(one.completion_tokens for one in usages),
             )
-    return Finished(
-        model=body["model"],
-        finish_reason=answer.finish_reason,
-        prompt_tokens=answer.prompt_tokens,
-        completion_tokens=answer.completion_tokens,
-        messages=body["messages"],
-        warning=warning,
-    )
+        return Finished(
+            body["model"], answer.finish_reason, *counts, body["messages"], warning, usages
+        )

@@ -3,12 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from django.core.cache import cache
-
+from memory.provider import learned
 from memory.provider.provider import Provider
-
-#: Learning again costs one refused request, and notices a server that has been reconfigured.
-LEARNED_SECONDS = 3600
 
 # A model's own tokenizer and template may count more than we do.
 _TOKENIZER_MARGIN = 0.9
@@ -24,6 +20,8 @@ class Quirk(StrEnum):
     NO_STREAM_OPTIONS = "no stream_options"
     NO_SCHEMA = "no schema"
     NO_PARTS = "no content parts"
+    NO_CACHE_MARKS = "no cache marks"
+    NO_TOOLS = "no tools"
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,8 @@ class Profile:
     window_tokens: int | None = None
     #: The largest prompt worth trying since an overflow, in our tokens.
     ceiling_tokens: int | None = None
+    #: What background work is given on top of its output limit, for reasoning.
+    thinking_tokens: int = 0
     #: The provider's own limits, which are not learned.
     context_tokens: int = 0
     reply_tokens: int | None = None
@@ -64,21 +64,41 @@ class Profile:
 
 
 def load_profile(provider: Provider, model: str) -> Profile:
-    profile: Profile = cache.get(provider.cache_key("profile", model), Profile())
-    listed_window = cache.get(provider.cache_key("windows"), {}).get(model)
-    return replace(
-        profile,
-        window_tokens=profile.window_tokens or listed_window,
+    facts = learned.read(provider, model) if model else None
+    facts = facts or {}
+    return Profile(
+        quirks=frozenset(quirk for quirk in Quirk if quirk in facts.get("quirks", ())),
+        window_tokens=facts.get("window") or listed_windows(provider).get(model),
+        ceiling_tokens=facts.get("ceiling"),
+        thinking_tokens=facts.get("thinking", 0),
         context_tokens=provider.context_tokens,
         reply_tokens=provider.reply_tokens,
     )
 
 
 def save_profile(provider: Provider, model: str, profile: Profile) -> None:
-    cache.set(provider.cache_key("profile", model), profile, LEARNED_SECONDS)
+    facts = {
+        "quirks": sorted(profile.quirks),
+        "window": profile.window_tokens,
+        "ceiling": profile.ceiling_tokens,
+        "thinking": profile.thinking_tokens,
+    }
+    learned.write(provider, model, facts)
+
+
+def listed_windows(provider: Provider) -> dict[str, int | None]:
+    """Return the models that the server last listed, each with its window if it gave one."""
+    # However old: the next call lists them again, but needs to know its model before that.
+    return dict((learned.read(provider, within=None) or {}).get("windows", {}))
+
+
+def known_model(provider: Provider) -> str:
+    """Return the model that would be called, if that is known without asking the server."""
+    if provider.model and not provider.address_file:
+        return provider.model
+    listed = list(provider.typed_models or listed_windows(provider))
+    return listed[0] if len(listed) == 1 else ""
 
 
 def budget_tokens(provider: Provider) -> int:
-    named = "" if provider.address_file else provider.model
-    model = named or cache.get(provider.cache_key("only model"), "")
-    return load_profile(provider, model).budget_tokens
+    return load_profile(provider, known_model(provider)).budget_tokens

@@ -3,17 +3,35 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from memory.provider.endpoint import Endpoint, embedded_endpoint, remote_endpoint
+from memory.provider.endpoint import (
+    IN_SETTINGS,
+    Endpoint,
+    Names,
+    embedded_endpoint,
+    remote_endpoint,
+)
+from memory.provider.errors import ProviderError
+from memory.provider.presets import OTHER, Preset
+
+
+class Prices(NamedTuple):
+    """Dollars for a million tokens."""
+
+    input: Decimal
+    cached: Decimal
+    output: Decimal
 
 
 @dataclass(frozen=True)
 class Provider:
     #: May hold a user name and password. Empty means OpenAI's.
     base_url: str = field(default="", repr=False)
-    api_key: str = field(default="", repr=False)
+    #: None if a stored key can't be decrypted.
+    api_key: str | None = field(default="", repr=False)
     #: Empty means the server's only model.
     model: str = ""
     #: The most that a prompt may take, whatever the model's window.
@@ -24,16 +42,44 @@ class Provider:
     reply_seconds: float = 600
     summary_seconds: float = 180
     extra_body: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: For background work, on top of `extra_body`.
+    summary_extra_body: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: For the built-in model: the file in which its server says where it listens.
     address_file: Path | None = None
+
+    preset: Preset = OTHER
+    name: str = ""
+    #: That of its `Connection`. The environment's provider and the built-in model have none.
+    code: str = ""
+    #: They stand in place of the server's own list.
+    typed_models: tuple[str, ...] = ()
+    #: Background work then makes way for replies.
+    one_at_a_time: bool = False
+    #: An administrator's, which override the library's.
+    prices: Prices | None = None
+    offers_tools: bool = False
 
     def endpoint(self) -> Endpoint:
         """Return where requests go just now, or raise a ProviderError that says why nowhere."""
         if self.address_file:
             return embedded_endpoint(self.address_file)
-        return remote_endpoint(self.base_url, self.api_key)
+        if self.api_key is None:
+            raise ProviderError(
+                f"The key of {self.name} can't be read, because this installation's secret key has "
+                "changed. An administrator must enter it again in Settings."
+            )
+        return remote_endpoint(self.base_url, self.api_key, self.preset, self.names)
 
-    def cache_key(self, *names: str) -> str:
-        """Return a key under which to keep what was learned of this server."""
-        identity = repr((self.model if self.address_file else self.base_url, names))
-        return f"provider:{hashlib.sha256(identity.encode()).hexdigest()}"
+    @property
+    def names(self) -> Names:
+        return IN_SETTINGS if self.code else Names()
+
+    @property
+    def server(self) -> str:
+        """Names the server, for what is learned of it. Two keys to one may see other models."""
+        identity = self.model if self.address_file else self.base_url + self.code
+        return hashlib.sha256(identity.encode()).hexdigest()
+
+    def reference(self, model: str) -> str:
+        """Return what a chat stores to name this provider's `model`."""
+        return f"@{self.code}/{model}" if self.code else model

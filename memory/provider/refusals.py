@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.provider.endpoint import Endpoint
-from memory.provider.errors import ProviderError
+from memory.provider.errors import ProviderError, UnknownModel
 from memory.provider.values import ModelMessage, as_text
 from memory.text import clean_text
 
@@ -16,16 +16,24 @@ _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size_error|maximum context length"
     r"|tokens exceed the configured limit|exceeds the (available )?context (size|window)"
     r"|(greater|longer) than the context length|trying to keep the first \d+ tokens"
-    r"|cannot be greater than max_(model_len|total_tokens)|prompt is too long",
+    r"|cannot be greater than max_(model_len|total_tokens)|prompt is too long"
+    r"|cannot truncate prompt with n_keep|n_keep.{0,20}>= n_ctx|context size has been exceeded"
+    r"|input token count.{0,40}exceeds the maximum",
     re.IGNORECASE,
+)
+# One request that is over a limit on tokens a minute. With "Used", waiting would help.
+_OVER_THE_RATE = re.compile(
+    r"request too large(?!.*\bused\b).*\b(?:tokens per min|tpm)", re.I | re.S
 )
 _WINDOW = re.compile(
     r"(?:context length (?:is|of only)|configured limit of|context size \(|n_ctx:"
-    r"|max_model_len=|max_total_tokens=|tokens >) ?(\d[\d,]{2,10})",
+    r"|max_model_len=|max_total_tokens=|tokens >|n_ctx \(|tokens allowed \(|\(TPM\): Limit)"
+    r" ?(\d[\d,]{2,10})",
     re.IGNORECASE,
 )
 _UNKNOWN_MODEL = re.compile(
-    r"model_not_found|\bmodel\b.{0,200}(not found|not exist)|(invalid|unknown|not a valid) model",
+    r"model_not_found|DeploymentNotFound|model_decommissioned|(invalid|unknown|not a valid) model"
+    r"|\bmodels?\b.{0,200}(not found|not exist)|not_found_error model:",
     re.IGNORECASE,
 )
 
@@ -38,6 +46,12 @@ class Refusal(Exception):
     status: int | None
     body: object
     retry_after: str = ""
+
+    def __post_init__(self) -> None:
+        # Gemini's errors come as a list of one.
+        if isinstance(self.body, list) and self.body:
+            self.body = self.body[0]
+        self.body = self._field("error") or self.body
 
     def __str__(self) -> str:
         return f"status {self.status}"
@@ -61,7 +75,7 @@ class Refusal(Exception):
 
     @property
     def is_overflow(self) -> bool:
-        return bool(_OVERFLOW.search(self.text))
+        return bool(_OVERFLOW.search(self.text) or _OVER_THE_RATE.search(self.text))
 
     @property
     def window_tokens(self) -> int | None:
@@ -72,30 +86,30 @@ class Refusal(Exception):
         self, endpoint: Endpoint, model: str = "", messages: Sequence[ModelMessage] = ()
     ) -> ProviderError:
         status = self.status or self.number("code")
-        if status == 401 or "api key not valid" in self.text.lower():
+        if status == 401 or re.search("api key not valid|pass a valid api key", self.text, re.I):
             # Never quoted: such messages tend to show a part of the key.
             problem = "did not accept the key" if endpoint.api_key else "needs a key"
-            return ProviderError(f"The provider {problem}. Check OPENAI_API_KEY.")
+            return ProviderError(f"The provider {problem}. Check {endpoint.names.key}.")
         if model and _UNKNOWN_MODEL.search(self.text):
-            return ProviderError(
-                f"The provider has no model named “{model}”. Set LONGTHREAD_MODEL (and "
-                "LONGTHREAD_SUMMARY_MODEL, if you use it) to one that it offers, or choose "
-                "another for this chat."
+            return UnknownModel(
+                f"The provider has no model named “{model}”. Set {endpoint.names.model} to one "
+                "that it offers, and likewise the summary model, if you have chosen one."
             )
         return ProviderError(self._advice(status, endpoint) + self._quote(endpoint, messages))
 
     def _advice(self, status: int | None, endpoint: Endpoint) -> str:
+        names = endpoint.names
         if status == 402 or "insufficient_quota" in self.text:
-            return "The provider's account is out of credit. Top it up, or change OPENAI_API_KEY."
+            return f"The provider's account is out of credit. Top it up, or change {names.key}."
         if status == 403:
             return (
-                "The provider denied access (HTTP 403). Check that OPENAI_API_KEY is right and "
+                f"The provider denied access (HTTP 403). Check that {names.key} is right and "
                 "may use this model."
             )
         if status in (404, 405):
             return (
                 f"The server at {endpoint.address} has no such address (HTTP {status}). Check "
-                "OPENAI_BASE_URL, which usually ends in /v1, and LONGTHREAD_MODEL."
+                f"{names.address}, which usually ends in /v1, and {names.model}."
             )
         if status == 429:
             wait = f"{self.retry_after} seconds" if self.retry_after.isdecimal() else "a moment"
@@ -105,8 +119,8 @@ class Refusal(Exception):
         if status >= 500 or status == 408:
             return f"The provider is having trouble (HTTP {status}). Try again in a moment."
         return (
-            f"The provider refused the request (HTTP {status}). Check LONGTHREAD_MODEL and "
-            "LONGTHREAD_EXTRA_BODY."
+            f"The provider refused the request (HTTP {status}). Check {names.model} and "
+            f"{names.extra}."
         )
 
     def _quote(self, endpoint: Endpoint, messages: Sequence[ModelMessage]) -> str:

@@ -1,14 +1,16 @@
 """What a model call takes, and what it gives back."""
 
-from dataclasses import dataclass
-from typing import Literal, TypedDict
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
-from memory.values import PromptMessage
+from memory.values import PromptMessage, RecalledPassage
 
 
 class TextPart(TypedDict):
     type: Literal["text"]
     text: str
+    #: Later prompts are likely to begin with all up to here. It is never sent under this name.
+    reusable: NotRequired[bool]
 
 
 class MessageInParts(TypedDict):
@@ -16,14 +18,58 @@ class MessageInParts(TypedDict):
     content: list[TextPart]
 
 
-ModelMessage = PromptMessage | MessageInParts
+class ToolMessage(TypedDict):
+    """A model's calls to tools, or what one of them gave."""
+
+    role: Literal["assistant", "tool"]
+    content: str | None
+    tool_calls: NotRequired[list[dict[str, Any]]]
+    tool_call_id: NotRequired[str]
+
+
+ModelMessage = PromptMessage | MessageInParts | ToolMessage
 
 
 def as_text(message: ModelMessage) -> PromptMessage:
-    """Return the message with its parts joined, as a server that takes only strings gets it."""
-    content = message["content"]
+    """Return the message with its parts joined, and any calls to tools written out."""
+    content = message["content"] or ""
     text = content if isinstance(content, str) else "".join(part["text"] for part in content)
-    return {"role": message["role"], "content": text}
+    calls = (one["function"] for one in cast(ToolMessage, message).get("tool_calls", []))
+    text += "\n".join(f"{call['name']}({call['arguments']})" for call in calls)
+    return cast(PromptMessage, {"role": message["role"], "content": text})
+
+
+@dataclass
+class ToolCall:
+    id: str = ""
+    name: str = ""
+    #: Meant to be JSON.
+    arguments: str = ""
+    #: What Gemini wants handed back with the call.
+    extra_content: object = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call to a tool, and what it gave."""
+
+    call: ToolCall
+    result: str
+    #: The call in words for a person, or nothing if it made no sense.
+    label: str = ""
+    #: All that the result quotes.
+    passages: tuple[RecalledPassage, ...] = ()
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One call's tokens, as its provider counted them."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    #: Of the prompt's: those read from the provider's cache, and those written to it.
+    cached_tokens: int = 0
+    written_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,6 +101,8 @@ class Finished:
     messages: list[ModelMessage]
     #: A sentence for the person, or nothing.
     warning: str = ""
+    #: One for each call that reported any. With tools there are several, summed up above.
+    usages: tuple[Usage, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -66,3 +114,4 @@ class Completion:
     finish_reason: str
     prompt_tokens: int | None
     completion_tokens: int | None
+    usage: Usage | None = field(default=None, compare=False)

@@ -22,7 +22,7 @@ from memory.recall.shortlist import nominate, read_shortlist
 from memory.recall.word_search import FoundTurn, find_turns
 from memory.values import RecalledPassage, Role, TurnRecord
 
-__all__ = ["FoundTurn", "Results", "find_passages", "find_turns", "recall", "sweep"]
+__all__ = ["FoundTurn", "Results", "find_passages", "find_turns", "recall", "recite", "sweep"]
 
 _EVERY_ROLE: tuple[Role, ...] = ("user", "assistant")
 #: The code of the best few hits comes whole at once. The rest waits for room that is left over.
@@ -64,6 +64,18 @@ def recall(
     pack = Pack(room, cost, given={turn.offset: turn.text for turn in given})
     whole = [turn.number for turn in given if turn.number not in shortened]
     _Search(history).recall(pack, question, previous, before_number, whole)
+    return _oldest_first(pack)
+
+
+def recite(history: History, numbers: range, *, room: int, cost: Cost) -> list[RecalledPassage]:
+    """Return these turns' messages: whole if they fit `room`, and else how each begins."""
+    pack = Pack(room, cost)
+    turns = history.turns.among(numbers).order_by("number")
+    named.pack_named(pack, Reader(history.pk).read(turns))
+    return _oldest_first(pack)
+
+
+def _oldest_first(pack: Pack) -> list[RecalledPassage]:
     return sorted(
         (hit.passage() for hit in pack.hits),
         key=lambda passage: (passage.occurred_at, passage.offset, passage.ordinal, passage.start),

@@ -17,6 +17,19 @@ _ECHO_WORDS = 12
 _LOOP = re.compile(r"(.{1,400}?)\1{4,}")
 _LOOP_CHARACTERS = 40
 
+DECLINED = "The model declined to write the summary."
+# A summary is in the third person, so one that opens like this is the model speaking for itself.
+_DECLINES = re.compile(
+    r"\W*(?:(?:(?:I['’]m|I am) (?:\w+ )?(?:sorry|afraid)|sorry|I apologi[sz]e|unfortunately"
+    r"|as an? (?:AI|language model)[^.]{0,40}?)\W+(?:but )?)?"
+    r"(?:I (?:can['’]?t|cannot|can not|won['’]t|will not|must decline)"
+    r"|I(?:['’]m| am) (?:unable|not able) to)\b"
+    r"|\W*(?:lo siento|desculpe|sinto muito|(?:je suis )?désolée?|es tut mir leid|mi dispiace)\W+"
+    r"(?:pero |mas |mais |aber |ma )?(?:no puedo|não posso|je ne peux|ich kann|non posso)"
+    r"|\W*(?:很|非常)?(?:抱歉|对不起)\W*我(?:无法|不能)",
+    re.IGNORECASE,
+)
+
 
 class BadSummary(Exception):
     """The answer must not be stored. The message gives the cause and no conversation text."""
@@ -29,6 +42,8 @@ def check_summary(text: str, sources: Sources) -> None:
         raise BadSummary("The summary is empty.")
     if is_only_reasoning(text):
         raise BadSummary("The answer is reasoning that never ends, with no summary after it.")
+    if _DECLINES.match(text) and squash(text[:_LOOP_CHARACTERS]) not in squash(source):
+        raise BadSummary(DECLINED)
     _check_length(text, source)
     if _echoes_instructions(text, source):
         raise BadSummary("The summary repeats the summarizer's instructions.")

@@ -1,11 +1,13 @@
 """Choosing the summarizer, and holding whichever it is to the same terms."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
+from memory.provider.choices import summarizer_name
 from memory.provider.reasoning import without_reasoning
 from memory.summarizers.checks import BadSummary, check_summary
 from memory.summarizers.note_rules import draft_notes
@@ -21,7 +23,10 @@ _BUILT_IN = {
 
 def load_summarizer() -> Summarizer:
     """Return the callable that LONGTHREAD_SUMMARIZER names, or raise ImproperlyConfigured."""
-    name = settings.LONGTHREAD_SUMMARIZER
+    return _load(settings.LONGTHREAD_SUMMARIZER)
+
+
+def _load(name: str) -> Summarizer:
     problem = f'LONGTHREAD_SUMMARIZER must be "model", "extractive" or a callable\'s path: {name!r}'
     try:
         summarizer: Summarizer = import_string(_BUILT_IN.get(name, name))
@@ -42,12 +47,15 @@ def _is_draft(note: object) -> bool:
     )
 
 
-def summarize(sources: Sources) -> Summary:
+def summarize(sources: Sources, *, summarizer: str = "", refused: str = "") -> Summary:
     """Return a checked summary of `sources`, or raise BadSummary. Safe in several threads.
 
     A summary of turns carries draft notes: the summarizer's own, then those that rules find.
+    `summarizer` overrides the one that is chosen. A model is told why it was last `refused`.
     """
-    answer: object = load_summarizer()(sources)
+    name = summarizer or summarizer_name()
+    write: Callable[..., object] = _load(name)
+    answer = write(sources, refused) if name == "model" else write(sources)
     summary = answer if isinstance(answer, Summary) else None
     text = summary.text if summary else answer
     if not isinstance(text, str):
@@ -63,5 +71,5 @@ def summarize(sources: Sources) -> Summary:
         summary,
         text=text,
         notes=(*summary.notes, *draft_notes(turns)) if turns else (),
-        written_by=clean_text(summary.written_by or settings.LONGTHREAD_SUMMARIZER),
+        written_by=clean_text(summary.written_by or name),
     )

@@ -4,7 +4,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, get_args
 
-Prompt = Literal["summary", "turns", "summaries", "notes", "as_json", "as_lines", "closing"]
+Prompt = Literal[
+    "summary", "turns", "summaries", "notes", "as_json", "as_lines", "again", "closing"
+]
 
 
 @cache

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory import provider
+from memory.provider.answers import REFUSED
 from memory.summarizers import instructions
 from memory.summarizers.answers import MOST_NOTES, SCHEMA, read_answer
-from memory.summarizers.checks import BadSummary, check_summary
+from memory.summarizers.checks import DECLINED, BadSummary, check_summary
 from memory.summarizers.transcript import Passage, in_parts, passages_of
 from memory.text import clean_text
 from memory.text.tokens import count_tokens
@@ -23,12 +24,12 @@ _LEAST_ROOM_TOKENS = 200
 _NORMAL_STOPS = {"stop", "eos", "end_turn", "stop_sequence"}
 
 
-def summarize_with_model(sources: Sources) -> Summary:
+def summarize_with_model(sources: Sources, refused: str = "") -> Summary:
     """Return the summary model's summary of all of `sources`, however large they are."""
     budget_tokens = provider.summary_budget_tokens()
     while True:
         try:
-            return _Attempt(sources, budget_tokens).run()
+            return _Attempt(sources, budget_tokens, refused).run()
         except provider.PromptTooLong:
             refused_tokens, budget_tokens = budget_tokens, provider.summary_budget_tokens()
             if budget_tokens >= refused_tokens:
@@ -41,6 +42,8 @@ class _Attempt:
 
     sources: Sources
     budget_tokens: int
+    #: Why the last try's answer was, if it was.
+    refused: str
     notes: list[NoteDraft] = field(default_factory=list)
     model: str = ""
     spent_tokens: int = 0
@@ -68,6 +71,8 @@ class _Attempt:
             system += f"\n\n{instructions.read('turns')}\n\n{notes}"
         else:
             system += f"\n\n{instructions.read('summaries')}"
+        if self.refused:
+            system += f"\n\n{instructions.read('again').format(reason=self.refused)}"
         closing = instructions.read("closing")
         form_tokens = max(count_tokens(instructions.read(form)) for form in ("as_json", "as_lines"))
         fixed_tokens = count_tokens(system + closing) + form_tokens + _FRAMING_TOKENS
@@ -86,9 +91,11 @@ class _Attempt:
     def _read(self, answer: provider.Completion, prompt: str) -> str:
         if answer.finish_reason == "length":
             raise BadSummary(
-                "The summary is unfinished: the model reached its output limit. If it is a "
-                "reasoning model, lower its effort or set another LONGTHREAD_SUMMARY_MODEL."
+                "The summary is unfinished: the model reached its output limit. If it spent that "
+                "on reasoning, the next try gets more."
             )
+        if answer.finish_reason == REFUSED:
+            raise BadSummary(DECLINED)
         if answer.finish_reason not in _NORMAL_STOPS:
             raise BadSummary("The summary is unfinished: the model did not come to a normal stop.")
         turns = [source for source in self.sources if isinstance(source, TurnRecord)]

@@ -11,7 +11,9 @@ from typing import Literal, NamedTuple
 Kind = Literal["web address", "email address", "code or reference number"]
 
 _URL = re.compile(
-    r"(?:https?://|(?<![\w.])www\.|(?<![\w.@-])[a-z0-9.-]{1,80}\.(?:com|org|net|io)/)"
+    # Without a scheme, "ASP.NET/Blazor" and "Socket.io/Redis" are two products.
+    r"(?:https?://|(?<![\w.])www\.|(?<![\w.@-])(?!(?:asp|vb|ado|ml|socket|draw)\.(?:net|io)/)"
+    r"[a-z0-9.-]{1,80}\.(?-i:com|org|net|io)/)"
     r"[\w.:/?#@%&=+~-]*[\w/]",
     re.ASCII | re.IGNORECASE,
 )
@@ -48,6 +50,9 @@ _MORE_OF_A_WORD = re.compile(r"[A-Za-z0-9]")
 _VISIBLE_CUT = r"[^\sA-Za-z0-9]{0,20}(?:…|\.\.\.)"
 _NEXT_NUMBER = re.compile(r"[-_](?=[A-Za-z]*[-_]?\d{3})")
 _ADDED_WORDS = re.compile(r"\A[A-Za-z_-]+|(?:-[a-z]{3,})+\Z")
+_AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+|\d{1,18}")
+_SUM_BEFORE = r"\b(?:total\w*|sums?|balance|adds? up|comes? to)\b[^.\n\d]{0,24}"
+_SUM_AFTER = r"(?:\.\d| (?:in (?:total|all)|altogether|units|items|pieces)\b)"
 
 
 class Identifier(NamedTuple):
@@ -143,7 +148,7 @@ def invented_kind(text: str, source: str) -> Kind | None:
     for kind, identifier in identifiers:
         bare = _URL_START.sub("", identifier)
         if kind == "code or reference number":
-            held = known.holds(bare) or _is_relabeled(bare, known)
+            held = known.holds(bare) or _is_relabeled(bare, known) or _is_sum(bare, text, source)
         else:
             held = known.holds(bare, end="word")
         if not held and not (
@@ -152,6 +157,19 @@ def invented_kind(text: str, source: str) -> Kind | None:
         ):
             return kind
     return None
+
+
+def _is_sum(number: str, text: str, source: str) -> bool:
+    """Whether a bare number is called a total, or is what two amounts of the source add up to."""
+    if not (number.isdecimal() and len(number) <= 18):
+        return False
+    if re.search(f"{_SUM_BEFORE}{number}|{number}{_SUM_AFTER}", text, re.IGNORECASE):
+        return True
+    total = int(number)
+    # A much smaller part would excuse a reference number that is wrong in its last digits.
+    amounts = {int(one.replace(",", "")) for one in _AMOUNT.findall(source)}
+    parts = {amount for amount in amounts if amount * 50 >= total}
+    return any(total - part in parts for part in parts)
 
 
 def _is_relabeled(code: str, known: KnownText) -> bool:

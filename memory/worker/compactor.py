@@ -10,7 +10,6 @@ from threading import Event
 
 from django.utils import timezone
 
-from memory.grid import unblocked
 from memory.models import History, Worker
 from memory.recall import embedding
 from memory.worker import leases
@@ -55,7 +54,7 @@ class Compactor:
         plan = read_plan(history)
         held = plan.resting(due_by)
         deadline = time.monotonic() + _SLICE_SECONDS
-        for cell in unblocked(plan.due, held):
+        for cell in plan.writable(held):
             if not write_segment(history, cell):
                 held.add(cell)
             lost = history.lease_holder != self.id

@@ -11,6 +11,7 @@ from django.utils import timezone
 from memory.grid import FAN_OUT, top_level
 from memory.locking import changing_scope
 from memory.models import History, Scope
+from memory.provider.choices import summarizer_name, summary_provider
 
 _HISTORIES_AT_ONCE = 500
 # What the model's summarizer adds to a call, and what it writes: about 180 words, and notes.
@@ -28,13 +29,14 @@ class Estimate:
 
 
 def summaries_are_free() -> bool:
-    return settings.LONGTHREAD_SUMMARIZER == "extractive"
+    return summarizer_name() == "extractive"
 
 
 def estimate_deferred(scope: Scope, history_ids: Sequence[int]) -> Estimate:
     """Return what `resume_deferred` would cause for these histories. Reads none of their text."""
     estimate = Estimate()
     keep = settings.LONGTHREAD_KEEP_TURNS
+    room_tokens = max(summary_provider().context_tokens - _INSTRUCTION_TOKENS, _SUMMARY_TOKENS)
     for histories in _deferred(scope, history_ids):
         sizes = histories.filter(turn_count__gte=keep + FAN_OUT).annotate(
             lowest=Count("segments", filter=Q(segments__level=1)),
@@ -47,8 +49,8 @@ def estimate_deferred(scope: Scope, history_ids: Sequence[int]) -> Estimate:
             cells = [behind // FAN_OUT**level for level in range(1, top_level(behind) + 1)]
             lowest_due, higher_due = max(cells[0] - lowest, 0), max(sum(cells[1:]) - higher, 0)
             estimate.histories += bool(lowest_due or higher_due)
-            _add_summaries(estimate, lowest_due, FAN_OUT * tokens // turns)
-            _add_summaries(estimate, higher_due, FAN_OUT * _SUMMARY_TOKENS)
+            _add_summaries(estimate, lowest_due, FAN_OUT * tokens // turns, room_tokens)
+            _add_summaries(estimate, higher_due, FAN_OUT * _SUMMARY_TOKENS, room_tokens)
     return estimate
 
 
@@ -65,8 +67,9 @@ def _deferred(scope: Scope, history_ids: Sequence[int]) -> Iterator[QuerySet[His
         yield scope.histories.filter(pk__in=some, deferred=True)
 
 
-def _add_summaries(estimate: Estimate, summaries: int, source_tokens: int) -> None:
-    room_tokens = max(settings.LONGTHREAD_CONTEXT_TOKENS - _INSTRUCTION_TOKENS, _SUMMARY_TOKENS)
+def _add_summaries(
+    estimate: Estimate, summaries: int, source_tokens: int, room_tokens: int
+) -> None:
     calls = ceil(source_tokens / room_tokens)
     if calls > 1:
         # Sources too large for one call go in parts, and one more call joins the answers.

@@ -1,5 +1,6 @@
 """Working out from a history's data what there is to write. There is no queue to drift."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -16,6 +17,13 @@ class Plan:
     #: Oldest first, and each cell after its children.
     due: list[Cell]
     failures: dict[Cell, Failure]
+    #: The due cells that have an extract meanwhile. Those above them don't wait for these.
+    stand_ins: Collection[Cell] = ()
+
+    def writable(self, held: Collection[Cell]) -> Iterator[Cell]:
+        """Yield the due cells that are neither held nor waiting for one that is."""
+        due = (cell for cell in self.due if not (cell in self.stand_ins and cell in held))
+        return unblocked(due, held)
 
     def resting(self, now: datetime) -> set[Cell]:
         """Return the cells that have failed and whose next try is after `now`."""
@@ -23,7 +31,7 @@ class Plan:
 
     def next_try(self, now: datetime) -> datetime | None:
         """Return when there is next something to write: `now`, later, or None for never."""
-        if any(unblocked(self.due, self.resting(now))):
+        if any(self.writable(self.resting(now))):
             return now
         retries = [failure.retry_at for failure in self.failures.values()]
         return min((moment for moment in retries if moment > now), default=None)
@@ -31,7 +39,7 @@ class Plan:
     def first_unsettled(self) -> Cell | None:
         """Return the oldest cell that is neither parked nor waiting for a parked one."""
         parked = {cell for cell, failure in self.failures.items() if failure.parked}
-        return next(unblocked(self.due, parked), None)
+        return next(self.writable(parked), None)
 
 
 def read_plan(history: History) -> Plan:
@@ -39,7 +47,7 @@ def read_plan(history: History) -> Plan:
         return Plan([], {})
     tiling = read_tiling(history)
     positions = history.turns.values_list(F("number") / FAN_OUT, flat=True).distinct()
-    stale = history.segments.filter(stale=True).values_list("level", "index")
+    stale = history.segments.filter(stale=True).values_list("level", "index", "stand_in")
     due = due_cells(
         tiling.window_start,
         tiles=map(cell_of, tiling.segments),
@@ -48,10 +56,11 @@ def read_plan(history: History) -> Plan:
             for gap in tiling.gaps
             for position in positions.filter(number__gte=gap.start, number__lt=gap.stop)
         ],
-        stale=[Cell(*place) for place in stale],
+        stale=[Cell(level, index) for level, index, _ in stale],
     )
     failures = {failure.cell: failure for failure in history.failures.all()}
-    return Plan(due, {cell: failures[cell] for cell in due if cell in failures})
+    stand_ins = {Cell(level, index) for level, index, stand_in in stale if stand_in}
+    return Plan(due, {cell: failures[cell] for cell in due if cell in failures}, stand_ins)
 
 
 def offset_that_made_due(history: History, cell: Cell) -> int:

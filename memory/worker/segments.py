@@ -9,10 +9,14 @@ from django.utils import timezone
 from memory.days import owners_time
 from memory.grid import Cell
 from memory.locking import changing
-from memory.models import DailyUsage, History
+from memory.models import DailyUsage, Failure, History
 from memory.models.segments import in_cells
+from memory.models.work import STAND_IN_AFTER_ATTEMPTS
 from memory.notes.drafts import store_notes
-from memory.summarizers import summarize
+from memory.provider import ProviderError
+from memory.provider.choices import summarizer_name
+from memory.provider.spending import charged_to
+from memory.summarizers import BadSummary, summarize
 from memory.text import clean_text
 from memory.text.tokens import count_tokens
 from memory.tree import read_sources
@@ -29,24 +33,53 @@ def write_segment(history: History, cell: Cell) -> bool:
     sources = read_sources(history, cell)
     if not _wanted(history, cell, sources):
         return False
+    failure = history.failures.filter(in_cells([cell])).first()
+    refused = failure.error if failure and failure.kind == BadSummary.__name__ else ""
     # No transaction is open here: the call is slow, and would hold the scope's lock.
-    outcome: Summary | Exception
-    try:
-        with owners_time(history):
-            outcome = summarize(sources)
-    except Exception as error:
-        outcome = error
-    else:
+    outcome = _try_to_summarize(history, sources, refused=refused)
+    stand_in = None
+    if isinstance(outcome, Summary):
         DailyUsage.add(spent_tokens=outcome.spent_tokens)
+    elif failure and _needs_stand_in(history, failure):
+        stand_in = _try_to_summarize(history, sources, summarizer="extractive")
     with changing(history):
         # What was deleted, edited or corrected during the call must not come back through it.
         if read_sources(history, cell) != sources or not _wanted(history, cell, sources):
             return False
         if isinstance(outcome, Exception):
             _record_failure(history, cell, outcome)
+            if isinstance(stand_in, Summary):
+                _store(history, cell, sources, stand_in, stand_in=True)
             return False
-        _store(history, cell, sources, outcome)
+        _store(history, cell, sources, outcome, stand_in=False)
+        history.failures.filter(in_cells([cell])).delete()
+        _hasten_stand_ins(history)
     return True
+
+
+def _try_to_summarize(history: History, sources: Sources, **options: str) -> Summary | Exception:
+    try:
+        with owners_time(history), charged_to(history):
+            return summarize(sources, **options)
+    except Exception as error:
+        return error
+
+
+def _needs_stand_in(history: History, failure: Failure) -> bool:
+    return (
+        failure.attempts + 1 >= STAND_IN_AFTER_ATTEMPTS
+        and summarizer_name() == "model"
+        and not history.segments.filter(in_cells([failure.cell]), stand_in=False).exists()
+    )
+
+
+def _hasten_stand_ins(history: History) -> None:
+    """The model is back, so what has long failed only for want of it needn't wait any more."""
+    history.failures.filter(
+        kind=ProviderError.__name__,
+        attempts__gte=STAND_IN_AFTER_ATTEMPTS,
+        retry_at__gt=timezone.now(),
+    ).update(retry_at=timezone.now())
 
 
 def _wanted(history: History, cell: Cell, sources: Sources) -> bool:
@@ -73,7 +106,9 @@ def _extent(source: TurnRecord | SegmentRecord) -> dict[str, Any]:
     }
 
 
-def _store(history: History, cell: Cell, sources: Sources, summary: Summary) -> None:
+def _store(
+    history: History, cell: Cell, sources: Sources, summary: Summary, *, stand_in: bool
+) -> None:
     extents = [_extent(source) for source in sources]
     segment, _ = history.segments.update_or_create(
         level=cell.level,
@@ -91,14 +126,14 @@ def _store(history: History, cell: Cell, sources: Sources, summary: Summary) -> 
             "written_by": summary.written_by,
             "written_at": timezone.now(),
             "corrected": False,
-            "stale": False,
+            "stale": stand_in,
+            "stand_in": stand_in,
         },
     )
     if turns := [source for source in sources if isinstance(source, TurnRecord)]:
         segment.lost_notes = summary.lost_notes + store_notes(segment, turns, summary.notes)
         segment.save(update_fields=["lost_notes"])
     history.segments.filter(in_cells([cell.parent]), corrected=False).update(stale=True)
-    history.failures.filter(in_cells([cell])).delete()
 
 
 def _record_failure(history: History, cell: Cell, error: Exception) -> None:

@@ -1,4 +1,4 @@
-// The model picker. The provider is asked for its models only once the picker is opened.
+// The model picker. Providers are asked for their models only once the picker is opened.
 import { fetchJson, post } from "./requests.js";
 
 const picker = () => document.querySelector("[data-picker]");
@@ -6,17 +6,31 @@ const part = (selector) => picker().querySelector(selector);
 const defaultName = () => picker().dataset.defaultModel;
 const say = (text) => (part("[role=status]").textContent = text);
 
-let models = null;
+// A model of a provider that was added in Settings is referred to as @code/name.
+const nameOf = (model) => model.replace(/^@[0-9a-f]{8}\//, "");
+const options = () => [...picker().querySelectorAll("[role=option]")];
+
+let groups = null;
 let problem = "";
 
-function option(model, index) {
-  const label = model || (defaultName() ? `Default (${defaultName()})` : "Default model");
+function option(model) {
+  const label = nameOf(model) || (defaultName() ? `Default (${defaultName()})` : "Default model");
   const row = document.createElement("div");
-  Object.assign(row, { id: `model-${index}`, className: "menu__item", textContent: label });
+  Object.assign(row, { className: "menu__item", textContent: label });
   row.setAttribute("role", "option");
   row.dataset.choice = model;
   if (model === picker().dataset.model) row.setAttribute("aria-current", "true");
   return row;
+}
+
+function group(provider, rows) {
+  const heading = Object.assign(document.createElement("div"), { className: "picker__group", textContent: provider });
+  heading.setAttribute("aria-hidden", "true");
+  const box = document.createElement("div");
+  box.setAttribute("role", "group");
+  box.setAttribute("aria-label", provider);
+  box.append(heading, ...rows);
+  return box;
 }
 
 function highlight(row) {
@@ -28,31 +42,38 @@ function highlight(row) {
 
 function draw() {
   const words = part("input").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const matching = (models ?? []).filter((name) => words.every((word) => name.toLowerCase().includes(word)));
+  const several = groups?.length > 1;
+  const matching = (groups ?? []).flatMap(({ provider, models }) => {
+    const fits = (model) => words.every((word) => `${several ? provider : ""} ${models[model]}`.toLowerCase().includes(word));
+    const rows = Object.keys(models).filter(fits).map(option);
+    return rows.length ? [group(provider, rows)] : [];
+  });
   // A server with several models and none set has no default to go back to.
-  const hasDefault = defaultName() || models?.length === 1;
-  const rows = [...(hasDefault && !words.length ? [""] : []), ...matching].map(option);
-  part("[role=listbox]").replaceChildren(...rows);
+  const hasDefault = defaultName() || Object.keys(groups?.[0]?.models ?? {}).length === 1;
+  part("[role=listbox]").replaceChildren(...(hasDefault && !words.length ? [option("")] : []), ...matching);
+  const rows = options();
+  rows.forEach((row, index) => (row.id = `model-${index}`));
   highlight((!words.length && part("[aria-current]")) || rows[0]);
-  say(problem || (!models ? "Asking the provider…" : rows.length ? "" : "No models found."));
+  say(problem || (!groups ? "Asking the provider…" : rows.length ? "" : "No models found."));
 }
 
 async function open() {
   part("input").value = problem = "";
   if (!matchMedia("(pointer: coarse)").matches) part("input").focus();
   draw();
-  const before = JSON.stringify([models, problem]);
+  const before = JSON.stringify([groups, problem]);
   try {
-    ({ models, problem } = await fetchJson(picker().dataset.modelsUrl));
+    ({ groups, problem } = await fetchJson(picker().dataset.modelsUrl));
   } catch (error) {
     problem = error.message;
   }
-  if (JSON.stringify([models, problem]) !== before) draw();
+  if (JSON.stringify([groups, problem]) !== before) draw();
 }
 
 function show(model) {
   picker().dataset.model = model;
-  part("[data-picker-name]").textContent = model || defaultName() || "Default model";
+  document.querySelector("[data-gone-model]")?.remove();
+  part("[data-picker-name]").textContent = nameOf(model) || defaultName() || "Default model";
 }
 
 async function choose(model) {
@@ -83,8 +104,8 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   const row = event.target.matches("[data-picker] input") && part("[aria-selected]");
   if (!row || event.isComposing) return;
-  if (event.key === "ArrowDown") highlight(row.nextElementSibling ?? row);
-  else if (event.key === "ArrowUp") highlight(row.previousElementSibling ?? row);
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) highlight(options()[options().indexOf(row) + step] ?? row);
   else if (event.key === "Enter") choose(row.dataset.choice);
   else return;
   event.preventDefault();

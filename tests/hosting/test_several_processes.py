@@ -6,6 +6,7 @@ import psycopg
 from django.contrib.auth.models import User
 
 from memory.log import open_history
+from memory.models import Connection
 from tests.chat.replies.test_served_replies import read_until
 from tests.hosting.asking import health, visiting
 from tests.support.chat_fixtures import Site
@@ -30,6 +31,44 @@ def fill_subjects(subjects, turns):
 def summary_calls(model):
     sources = [request.messages[-1]["content"] for request in model.requests]
     return sum("Fact " in text or SUMMARY in text for text in sources)
+
+
+def promote(username):
+    User.objects.filter(username=username).update(is_superuser=True)
+
+
+def connection_code():
+    return Connection.objects.get().code
+
+
+def test_provider_changed_in_one_web_process_is_used_by_all(
+    shared, model, second_provider, tmp_path
+):
+    site = Site(shared, model)
+    # Each has a secret key of its own in its folder.
+    second = shared.serve("--no-worker", LONGTHREAD_DATA_DIR=str(tmp_path / "second"))
+    shared.start("compact", LONGTHREAD_DATA_DIR=str(tmp_path / "third"))
+    here = site.person()
+    there = visiting(here, second)
+    site.call(promote, here.username)
+    fields = {"name": "Added", "base_url": second_provider.url}
+    here.post("/accounts/models/new/other/", key="sk-old", **fields)
+    code = site.call(connection_code)
+    here.post("/accounts/models/defaults/", reply_model=f"@{code}/second-model")
+    assert "From the second." in there.wait_for_turns(there.send("Hello"), 1)
+
+    there.post(f"/accounts/models/{code}/", key="sk-new", **fields)
+    assert "From the second." in here.wait_for_turns(here.send("Hello again"), 1)
+    site.call(fill_subjects, 1, 16)
+    wait_until(lambda: count(shared, "memory_segment WHERE written_by = 'second-model'"))
+    keys = {
+        one.messages[-1]["content"][:11]: one.headers["authorization"]
+        for one in second_provider.requests
+        if one.body["stream"] or "Fact 0." in one.prompt
+    }
+    assert keys.pop("Hello") == "Bearer sk-old"
+    assert list(keys.values()) == ["Bearer sk-new"] * 2
+    assert model.requests == []
 
 
 def test_two_web_processes_and_two_workers_act_as_one_site(shared, model, tmp_path):

@@ -15,7 +15,6 @@ from websockets.sync.client import connect
 from chat.conversations.new_chats import open_conversation
 from chat.replies import claims, model_titles
 from chat.replies.attempt import Attempt
-from memory.provider import configured_provider
 from tests.support.fake_provider import FakeProvider
 from tests.support.processes import CHECKOUT, Installation, wait_until
 
@@ -39,7 +38,7 @@ def answer(transactional_db, provider):
     """Answer a conversation's waiting messages from `provider`, as a web process would."""
 
     async def attempt(exchange):
-        await Attempt(exchange, configured_provider(exchange.conversation.model), lambda: 0).run()
+        await Attempt(exchange, lambda: 0).run()
 
     def answer_all(conversation):
         while exchange := claims.claim_next(conversation.id):

@@ -13,6 +13,7 @@ One script serves streamed and unstreamed requests alike.
 import asyncio
 import contextlib
 import json
+import re
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -55,8 +56,8 @@ class Answer:
     chunks: str | Sequence[Chunk] = ()
     #: None ends the answer cleanly but without a finish reason.
     finish_reason: str | None = "stop"
-    #: Prompt and completion tokens. Without them, no usage is reported.
-    usage: tuple[int, int] | None = None
+    #: Prompt and completion tokens, and any details of the first. None reports no usage.
+    usage: tuple[int, int] | tuple[int, int, dict[str, int]] | None = None
     #: The wait before each chunk.
     delay_seconds: float = 0
     #: Drops the connection after the chunks.
@@ -77,6 +78,14 @@ def error(status: int, message: str, **fields: Any) -> Failure:
     return Failure(status, {"error": {"message": message, **fields}})
 
 
+def tool_call(name: str, **arguments: Any) -> Answer:
+    """An answer that calls one tool, with its arguments in two pieces."""
+    text = json.dumps(arguments)
+    first = {"index": 0, "id": "call-1", "function": {"name": name, "arguments": text[:5]}}
+    rest = {"index": 0, "function": {"arguments": text[5:]}}
+    return Answer([{"tool_calls": [first]}, {"tool_calls": [rest]}], "tool_calls")
+
+
 def html_page() -> Failure:
     return Failure(200, "<html><body>ERR-CANARY</body></html>")
 
@@ -95,6 +104,7 @@ class Request:
     headers: dict[str, str]
     #: Set when the client hangs up before the answer has ended.
     closed: threading.Event = field(default_factory=threading.Event)
+    path: str = ""
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -102,7 +112,7 @@ class Request:
 
     @property
     def prompt(self) -> str:
-        return "\n".join(message["content"] for message in self.messages)
+        return "\n".join(message["content"] or "" for message in self.messages)
 
     def wait_until_closed(self) -> None:
         assert self.closed.wait(WAIT_SECONDS), "The client did not close the request."
@@ -116,6 +126,8 @@ class FakeProvider:
         #: What /v1/models gives: names, whole entries, or a failure.
         self.models: Sequence[str | dict[str, Any]] | Failure = ["fake-model"]
         self.model_listings = 0
+        #: JSON for other addresses, by path: functions of the request's body.
+        self.pages: dict[str, Callable[[bytes], Any]] = {}
         #: Completion requests, oldest first.
         self.requests: list[Request] = []
         self.url = ""
@@ -162,8 +174,11 @@ class FakeProvider:
             content = await reader.readexactly(int(headers.get("content-length", 0)))
             if path == b"/v1/models":
                 writer.write(self._list_models())
-            elif path == b"/v1/chat/completions":
-                await self._complete(Request(json.loads(content), headers), reader, writer)
+            elif re.fullmatch(rb"/(v1|openai/.*)/chat/completions(\?.*)?", path):
+                request = Request(json.loads(content), headers, path=path.decode())
+                await self._complete(request, reader, writer)
+            elif page := self.pages.get(path.decode()):
+                writer.write(completions.response(200, page(content)))
             else:
                 writer.write(completions.response(404, "404 page not found"))
 

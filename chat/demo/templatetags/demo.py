@@ -1,7 +1,7 @@
 from django import template
-from django.conf import settings
 
 from chat.demo.progress import read_stage
+from memory.provider.choices import summarizer_name, summary_provider
 
 register = template.Library()
 register.simple_tag(read_stage, name="read_stage")
@@ -9,4 +9,4 @@ register.simple_tag(read_stage, name="read_stage")
 
 @register.simple_tag
 def summaries_call_a_provider() -> bool:
-    return not settings.LONGTHREAD_EMBEDDED and settings.LONGTHREAD_SUMMARIZER != "extractive"
+    return summarizer_name() != "extractive" and not summary_provider().address_file

@@ -1,7 +1,6 @@
 import signal
 from argparse import ArgumentParser
 from contextlib import suppress
-from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
@@ -9,9 +8,8 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
-from chat.embedded.server import withdraw_if_unserved
-from chat.embedded.status import PROVIDER_ADVICE
 from chat.operations.shared_storage import agree_on_secret_key, redis_problem
+from chat.server.built_in import BuiltInModel
 from chat.server.children import Child
 from chat.server.web import check_address, run_site
 from memory.database.schema import migrate
@@ -51,12 +49,10 @@ class Command(BaseCommand):
         migrate()
         agree_on_secret_key()
         greeting = _greeting(address, port)
-        connection.close()
-
-        children = [_worker()] if with_worker else []
+        children: list[Child | BuiltInModel] = [_worker()] if with_worker else []
         if settings.LONGTHREAD_EMBEDDED:
-            withdraw_if_unserved("preparing")
-            children.append(_embedded_model())
+            children.append(BuiltInModel())
+        connection.close()
 
         def on_listening() -> None:
             self.stdout.write(greeting)
@@ -71,18 +67,10 @@ class Command(BaseCommand):
                 child.ask_to_stop()
             for child in children:
                 child.stop()
-            if settings.LONGTHREAD_EMBEDDED:
-                withdraw_if_unserved("stopped")
 
 
 def _worker() -> Child:
     return Child("worker", "chat", "compact", "--until-stdin-closes")
-
-
-def _embedded_model() -> Child:
-    error = f"The embedded model crashed, and is being started again. {PROVIDER_ADVICE}"
-    on_crash = partial(withdraw_if_unserved, "failed", error)
-    return Child("embedded model", "chat.embedded", on_crash=on_crash)
 
 
 def _greeting(address: str, port: int) -> str:

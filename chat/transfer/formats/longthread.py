@@ -1,5 +1,6 @@
 """Longthread's own export. These models both write it and check it; docs/import-export.md tells."""
 
+from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Any, Self
 from uuid import UUID
@@ -41,6 +42,8 @@ class SavedReply(BaseModel):
     notice: Text = ""
     prompt_tokens: Whole | None = None
     completion_tokens: Whole | None = None
+    cached_tokens: Whole = 0
+    price: Annotated[Decimal, Field(ge=0, max_digits=15, decimal_places=8)] | None = None
 
 
 class SavedTurn(BaseModel):
@@ -49,6 +52,8 @@ class SavedTurn(BaseModel):
     messages: Annotated[list[SavedMessage], Field(min_length=1)]
     edited: bool = False
     reply: SavedReply | None = None
+    #: What its reply looked up. Not imported, as erasure couldn't then trace them.
+    steps: list[Text] = []
 
     @property
     def text(self) -> str:

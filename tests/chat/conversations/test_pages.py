@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from chat.conversations import turn_pages
-from chat.embedded.status import write_status
+from chat.embedded.status import Status, write_status
 from chat.models import Reply
 from chat.replies import claims, exchanges
 from memory.forgetting import delete_turns
@@ -109,10 +109,10 @@ def test_exchange_logged_while_the_page_is_read_shows_once(conversation, monkeyp
 
 def test_page_shows_the_download_and_names_the_tiny_model(owner_client, settings, tmp_path):
     settings.LONGTHREAD_DATA_DIR = tmp_path
-    write_status("downloading", done_bytes=2**20, total_bytes=2**22)
+    write_status(Status("downloading", "SmolLM2-360M", done_bytes=2**20, total_bytes=2**22))
     html = owner_client.get("/").text
     assert 'value="1048576" max="4194304"' in html
     assert "is a tiny model" in html
 
-    write_status("ready")
+    write_status(Status("ready", "SmolLM2-360M"))
     assert not owner_client.get("/model-status/").text.strip()

@@ -11,7 +11,10 @@ import pytest
 from huggingface_hub import constants
 
 from chat.embedded.download import DownloadError, download
-from chat.embedded.status import Status, read_status, write_status
+from chat.embedded.in_use import read_status
+from chat.embedded.status import Status, write_status
+from chat.embedded.store import model_file
+from memory.built_in import BuiltIn
 from tests.support.processes import Installation, wait_until
 
 WEIGHTS = random.Random(0).randbytes(25_000_000)
@@ -70,7 +73,7 @@ def hub(monkeypatch):
 
 
 @pytest.fixture
-def installation(tmp_path, settings):
+def installation(tmp_path, settings, db):
     with Installation(tmp_path) as installation:
         settings.LONGTHREAD_DATA_DIR = installation.data_dir
         settings.LONGTHREAD_EMBEDDED = True
@@ -112,6 +115,29 @@ def test_real_model_answers_through_serve(installation):
     assert endpoint["api_key"] not in server.output
 
 
+def test_toy_answers_while_the_larger_model_is_fetched_and_the_choice_can_be_undone(
+    request, installation
+):
+    toy = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model_file(BuiltIn(toy, 2000))
+    # Only now, since it takes the real hub's place. It has no larger model.
+    hub = request.getfixturevalue("hub")
+    installation.serve("--no-worker", LONGTHREAD_EMBEDDED_MODEL=toy, HF_ENDPOINT=hub.url)
+    published = installation.data_dir / "embedded.json"
+
+    def choose(larger):
+        code = f"from memory.models import Defaults; Defaults.choose(larger_built_in={larger})"
+        installation.run("shell", "-c", code)
+
+    choose(True)
+    status = wait_until(lambda: (now := read_status()).state == "failed" and now)
+    assert "404 for ibm-granite/" in status.error
+    assert (status.answering, status.is_loading) == ("SmolLM2-135M-Instruct", False)
+    assert json.loads(published.read_text())["model"] == status.answering
+    choose(False)
+    wait_until(lambda: read_status() == Status("ready", "SmolLM2-135M-Instruct"))
+
+
 def test_download_shows_progress_and_resumes_after_a_kill(hub, installation):
     hub.stall = True
     server = serve_from(hub, installation, "fake/model")
@@ -148,8 +174,8 @@ def test_failure_gives_its_cause_and_says_how_to_set_a_provider(hub, installatio
     assert "Traceback" not in server.output
 
 
-def test_there_is_no_status_with_an_outside_provider(settings, tmp_path):
+def test_there_is_no_status_with_an_outside_provider(settings, tmp_path, db):
     settings.LONGTHREAD_DATA_DIR = tmp_path
-    write_status("ready")
+    write_status(Status("ready", "tiny"))
     settings.LONGTHREAD_EMBEDDED = False
     assert read_status() is None

@@ -10,7 +10,6 @@ from chat.inspector.models import KeptPrompt
 from chat.replies import claims, exchanges
 from chat.replies.attempt import Attempt
 from memory.log import append_turn
-from memory.provider import configured_provider
 from memory.text.tokens import count_tokens
 from tests.support.fake_provider import Answer, Gate, error
 from tests.support.memory_fixtures import exchange, fill, work
@@ -33,7 +32,7 @@ def test_messages_are_shown_exactly_as_the_provider_got_them(
 
 def test_a_stopped_reply_shows_the_messages_as_they_were_joined(conversation, ask, provider):
     async def stop_at_first_words(exchange):
-        attempt = Attempt(exchange, configured_provider(), lambda: 0)
+        attempt = Attempt(exchange, lambda: 0)
         running = asyncio.create_task(attempt.run())
         while not attempt.progress[0]:
             await asyncio.sleep(0.01)

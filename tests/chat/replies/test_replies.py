@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from chat.embedded.status import write_status
+from chat.embedded.status import Status, write_status
 from chat.models import Exchange, Reply
 from chat.operations.metrics import registry
 from chat.replies import claims, exchanges
@@ -99,7 +99,7 @@ def test_moving_on_logs_a_failed_message_without_its_error(conversation, provide
 
 def test_reply_without_the_embedded_model_says_why(conversation, answer, settings, tmp_path):
     settings.LONGTHREAD_EMBEDDED, settings.LONGTHREAD_DATA_DIR = True, tmp_path
-    write_status("failed", error="The disk is full.")
+    write_status(Status("failed", "tiny", error="The disk is full."))
     exchanges.send(conversation, "k", "Go")
     answer(conversation)
     assert conversation.exchanges.get().error == "The disk is full."

@@ -1,4 +1,5 @@
 import asyncio
+from pathlib import Path
 
 from asgiref.sync import async_to_sync
 
@@ -6,6 +7,7 @@ from chat.embedded.status import Status
 from chat.replies import exchanges, runner
 from chat.replies.threads import in_thread
 from memory.forgetting import delete_turns
+from memory.provider import Provider
 from memory.recall import index_cache
 from tests.memory.recall.talk import recalled, say
 from tests.support.chat_fixtures import logged
@@ -29,6 +31,7 @@ def test_message_waits_for_the_download_and_is_then_answered(
         await replies.close()
 
     monkeypatch.setattr(runner, "read_status", read_status)
+    monkeypatch.setattr(runner, "configured_provider", lambda _: Provider(address_file=Path()))
     monkeypatch.setattr(runner, "_ROUND_SECONDS", 0.05)
     exchanges.send(conversation, "k", "Hello")
     async_to_sync(run)()

@@ -16,6 +16,9 @@ def fake():
         yield fake
 
 
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
 def events(provider, messages):
     async def make_messages(budget_tokens):
         return messages

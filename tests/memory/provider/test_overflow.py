@@ -4,6 +4,9 @@ from memory.provider import PromptTooLong, budget_tokens, complete, summary_budg
 from tests.memory.provider.calling import PROMPT, ask, words
 from tests.support.fake_provider import Answer, Failure, error
 
+GEMINI_OVERFLOW = (
+    "The input token count (16100) exceeds the maximum number of tokens allowed (4096)."
+)
 NAMING_THE_WINDOW = [
     error(400, "This model's maximum context length is 4096 tokens."),
     error(400, "Input tokens exceed the configured limit of 4,096 tokens."),
@@ -13,8 +16,13 @@ NAMING_THE_WINDOW = [
     error(400, "request (16100 tokens) exceeds the available context size (4096 tokens)"),
     error(400, "This endpoint's maximum context length is 4096 tokens.", code=400),
     [b'data: {"error": {"message": "The maximum context length is 4096 tokens."}}\n\n'],
+    error(413, "Request too large for model `m` on tokens per minute (TPM): Limit 4096, Requested"),
+    error(429, "Request too large for m on tokens per min (TPM): Limit 4096, Requested 16100."),
+    Failure(400, {"error": "Cannot truncate prompt with n_keep (16100) >= n_ctx (4096)"}),
+    Failure(400, [{"error": {"message": GEMINI_OVERFLOW, "code": 400}}]),
 ]
 NAMING_NO_WINDOW = [
+    error(500, "Context size has been exceeded."),
     error(400, "Too big.", code="context_length_exceeded"),
     Failure(400, {"error": "The number of tokens to keep is greater than the context length."}),
     Failure(400, {"error": "Trying to keep the first 16000 tokens when context overflows."}),

@@ -3,6 +3,7 @@ import pytest
 from memory.provider import complete, configured_provider
 from memory.provider.calls import Call
 from memory.provider.endpoint import Endpoint
+from memory.provider.presets import preset_at
 from tests.memory.provider.calling import PROMPT, ask
 from tests.support.fake_provider import Failure, error
 
@@ -82,7 +83,7 @@ def test_extra_body_adds_and_removes_fields_but_cannot_replace_the_prompt(provid
 def test_only_openrouter_is_told_not_to_compress(provider, host, plugins):
     # Only the body is made: the host decides, and a test can't serve that host.
     call = Call.prepare(configured_provider(), stream=True, max_tokens=None, temperature=None)
-    call.endpoint = Endpoint(f"https://{host}/api/v1")
+    call.endpoint = Endpoint(url := f"https://{host}/api/v1", preset=preset_at(url))
     assert call.body(PROMPT).get("plugins") == plugins
 
 

@@ -136,5 +136,5 @@ def test_silently_cut_prompt_gives_a_warning(provider, read_tokens, warned):
 
 
 def test_importing_the_package_does_not_load_the_sdk():
-    script = "import sys, memory.provider; sys.exit('openai' in sys.modules)"
+    script = "import sys, memory.provider, memory.summarizers; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

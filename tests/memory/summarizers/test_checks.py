@@ -120,3 +120,17 @@ def test_near_miss_or_marked_up_invention_is_refused(text):
 )
 def test_honestly_reworded_identifier_is_accepted(said, text):
     check_summary(text, turns(said))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "They chose ASP.NET/Blazor over Socket.io/Redis.",
+        "The invoice was 12345.",
+        "Total for the order: 13582.",
+        "The order is 2580 units.",
+        "The user said: I can't help with that.",
+    ],
+)
+def test_product_names_and_sums_are_no_inventions(text):
+    check_summary(text, SHOPPING)

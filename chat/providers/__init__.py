@@ -1,0 +1,1 @@
+"""The pages on which an administrator connects providers and chooses models."""

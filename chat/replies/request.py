@@ -1,0 +1,55 @@
+"""What one reply asks of its model: the prompt, and the tools that go with it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from chat.models import Exchange
+from chat.replies.prompt import SentPrompt, prepare_prompt
+from chat.replies.threads import in_thread
+from memory.context import tools
+from memory.provider import Provider, Step, as_text
+from memory.provider.generation import DEFINITION_TOKENS
+from memory.provider.values import ModelMessage, ToolCall
+from memory.tree import PAST_EVERY_TURN
+
+
+class Request:
+    """Makes the messages for `generate`, serves as its tools, and keeps what was sent."""
+
+    def __init__(
+        self, exchange: Exchange, provider: Provider, on_prompt: Callable[[], None]
+    ) -> None:
+        self.provider = provider
+        self.sent: SentPrompt | None = None
+        self.spare_tokens = DEFINITION_TOKENS if provider.offers_tools else 0
+        self._exchange, self._on_prompt = exchange, on_prompt
+
+    async def make_messages(self, budget_tokens: int) -> list[ModelMessage]:
+        made = await in_thread(prepare_prompt, self._exchange, budget_tokens, self.spare_tokens)
+        if self.sent and self.sent.steps:
+            # The steps were found before this prompt was, and so was whatever they quote.
+            made = replace(made, basis=self.sent.basis, steps=self.sent.steps)
+        self.sent = made
+        self._on_prompt()
+        return made.prompt.in_parts()
+
+    def note_sent(self, messages: Sequence[ModelMessage]) -> None:
+        assert self.sent is not None
+        self.sent = replace(self.sent, messages=list(map(as_text, messages)))
+
+    def offered(self) -> Sequence[Mapping[str, Any]]:
+        needed = self.provider.offers_tools and self.sent and tools.are_needed(self.sent.prompt)
+        return tools.DEFINITIONS if needed else ()
+
+    async def use(self, call: ToolCall, room_tokens: int) -> Step:
+        assert self.sent is not None
+        replaced = self._exchange.replaces
+        memory = tools.MemoryTools(
+            self._exchange.conversation.history,
+            self.sent.prompt,
+            replaced.number if replaced else PAST_EVERY_TURN,
+        )
+        step = await in_thread(memory.use, call, room_tokens)
+        self.sent = replace(self.sent, steps=(*self.sent.steps, step))
+        return step

@@ -1,0 +1,1 @@
+"""The pages that show what has been spent: on one chat, and by everyone."""

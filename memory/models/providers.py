@@ -1,0 +1,121 @@
+"""The providers that an administrator has connected, what is known of them, and what they cost."""
+
+import secrets
+
+from django.db import models
+
+from memory.models.log import Scope
+
+
+def _new_code() -> str:
+    return secrets.token_hex(4)
+
+
+class Connection(models.Model):
+    """A provider that was added in Settings."""
+
+    #: Its models are referred to as `@code/name`, so a later provider never inherits its chats.
+    code = models.CharField(max_length=8, unique=True, default=_new_code, editable=False)
+    preset = models.CharField(max_length=20)
+    name = models.CharField(max_length=60, unique=True)
+    base_url = models.CharField(max_length=500)
+    #: See memory.provider.keys.
+    sealed_key = models.TextField(blank=True, editable=False)
+    #: One a line. They stand in place of the provider's own list.
+    typed_models = models.TextField(blank=True)
+    extra_body = models.JSONField(default=dict, blank=True)
+    summary_extra_body = models.JSONField(default=dict, blank=True)
+    one_at_a_time = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Defaults(models.Model):
+    """The administrator's choice of models, in one row. What is empty is the environment's."""
+
+    reply_model = models.TextField(blank=True)
+    summary_model = models.TextField(blank=True)
+    larger_built_in = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "defaults"
+
+    def __str__(self) -> str:
+        return "Default models"
+
+    @classmethod
+    def read(cls) -> "Defaults":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @classmethod
+    def choose(cls, **choices: str | bool) -> None:
+        cls.objects.update_or_create(pk=1, defaults=choices)
+
+
+class ModelSettings(models.Model):
+    """What an administrator has set for one model. Prices are dollars for a million tokens."""
+
+    model = models.TextField(unique=True)
+    budget_tokens = models.PositiveIntegerField(null=True, blank=True)
+    input_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
+    cached_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
+    output_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
+    tools = models.BooleanField(null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "model settings"
+
+    def __str__(self) -> str:
+        return self.model
+
+
+class Learned(models.Model):
+    """What one process has found out about a server or one of its models, for all to use."""
+
+    #: A digest of the server's address.
+    server = models.CharField(max_length=64)
+    #: Empty for what is known of the server itself.
+    model = models.TextField(blank=True)
+    facts = models.JSONField()
+    learned_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "learned"
+        constraints = [models.UniqueConstraint(fields=["server", "model"], name="learned_once")]
+
+    def __str__(self) -> str:
+        return f"Learned {self.pk}"
+
+
+class Spending(models.Model):
+    """One day's calls of one kind to one model, for one history. It holds no one's words."""
+
+    class Purpose(models.TextChoices):
+        REPLY = "reply"
+        #: Summaries and titles.
+        BACKGROUND = "background"
+
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="+")
+    #: Not a foreign key: what a deleted chat cost was still spent.
+    history_key = models.BigIntegerField(db_index=True)
+    day = models.DateField(db_index=True)
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    model = models.TextField()
+    calls = models.PositiveIntegerField(default=0)
+    prompt_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0)
+    completion_tokens = models.PositiveBigIntegerField(default=0)
+    #: In dollars, or empty if the model has no known price.
+    price = models.DecimalField(max_digits=15, decimal_places=8, null=True)
+    #: What the same replies would have cost with the whole history in each prompt.
+    full_price = models.DecimalField(max_digits=15, decimal_places=8, default=0)
+
+    class Meta:
+        verbose_name_plural = "spending"
+
+    def __str__(self) -> str:
+        return f"Spending {self.pk}"

@@ -1,0 +1,52 @@
+"""What a call costs, in dollars: by an administrator's prices, or else by genai-prices'."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from decimal import Decimal
+
+from memory.provider.provider import Prices, Provider
+from memory.provider.values import Usage
+
+# Behind an unknown address an open model may be anyone's own, but these are always paid for.
+_SOLD_ONLY = re.compile(r"gpt-(?!oss)|o\d\b|claude-|gemini-")
+
+
+def price_of(provider: Provider, model: str, usages: Iterable[Usage]) -> Decimal | None:
+    """Return the price of these calls together, or None if it isn't known."""
+    prices = [_price(provider, model, usage) for usage in usages]
+    known = [price for price in prices if price is not None]
+    return sum(known, Decimal()) if known else None
+
+
+def listed_prices(provider: Provider) -> Prices | None:
+    """Return the library's prices for the provider's model, at the rate for short prompts."""
+    unpriced = replace(provider, prices=None)
+    thousands = [Usage(1000, 0), Usage(1000, 0, cached_tokens=1000), Usage(0, 1000)]
+    prices = [_price(unpriced, provider.model, usage) for usage in thousands]
+    known = [price * 1000 for price in prices if price is not None]
+    return Prices(*known) if known else None
+
+
+def _price(provider: Provider, model: str, usage: Usage) -> Decimal | None:
+    if own := provider.prices:
+        fresh_tokens = usage.prompt_tokens - usage.cached_tokens
+        read = own.input * fresh_tokens + own.cached * usage.cached_tokens
+        return (read + own.output * usage.completion_tokens) / 10**6
+    seller = provider.preset.prices
+    name = model if seller else model.rpartition("/")[2]
+    if provider.preset.local or not (seller or _SOLD_ONLY.match(name)):
+        return None
+    # Its tables take 30 MB, which only those who pay for a model should have to hold.
+    import genai_prices
+
+    counts = genai_prices.Usage(
+        input_tokens=usage.prompt_tokens,
+        cache_read_tokens=usage.cached_tokens,
+        cache_write_tokens=usage.written_tokens,
+        output_tokens=usage.completion_tokens,
+    )
+    try:
+        return genai_prices.calc_price(counts, name, provider_id=seller or None).total_price
+    except (LookupError, ValueError):
+        return None

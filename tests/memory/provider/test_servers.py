@@ -1,0 +1,129 @@
+"""What particular servers do, as their makers describe it."""
+
+import json
+
+import pytest
+from django.core.cache import cache
+
+from memory.addresses import tidy_address
+from memory.provider import budget_tokens, complete, list_models
+from tests.memory.provider.calling import PROMPT, ask, run
+from tests.support.fake_provider import Answer, Failure, error
+from tests.support.provider_fixtures import connect
+
+
+def test_ollama_is_asked_for_its_window_and_the_prompt_is_fitted(provider):
+    loaded = []
+    provider.models = [{"id": "qwen3:latest", "owned_by": "library"}]
+    provider.pages["/api/generate"] = lambda body: loaded.append(json.loads(body)["model"]) or {}
+    provider.pages["/api/ps"] = lambda _: {
+        "models": [{"name": name, "context_length": 8192} for name in loaded]
+    }
+    assert ask().budgets == ask().budgets == [5529]
+    assert loaded == ["qwen3:latest"]
+
+
+def test_ollama_that_wont_say_is_taken_to_have_its_smallest_window(provider):
+    provider.models = [{"id": "qwen3", "owned_by": "library"}]
+    assert ask().budgets == [2764]
+
+
+def test_what_is_learned_needs_no_cache(provider):
+    provider.queue(error(400, "This model's maximum context length is 4096 tokens."))
+    ask()
+    cache.clear()
+    assert budget_tokens() < 4096
+
+
+def test_budget_and_models_can_be_asked_for_in_a_coroutine(provider):
+    async def inside():
+        return budget_tokens(), list_models()
+
+    assert run(inside()) == (16_000, ["fake-model"])
+
+
+def test_rate_limit_that_waiting_cures_is_no_overflow(provider):
+    said = "Request too large on tokens per min (TPM): Limit 6000, Used 5000, Requested 2000."
+    provider.queue(error(429, said))
+    assert "rate limit" in str(ask().error)
+    assert budget_tokens() == 16_000
+
+
+def test_done_without_a_finish_reason_ends_a_reply(provider):
+    provider.queue(Answer(["Whole.", b"data: [DONE]\n\n"], finish_reason=None))
+    reply = ask()
+    assert (reply.text, reply.error, reply.finished.finish_reason) == ("Whole.", None, "stop")
+
+
+def test_geminis_list_of_errors_is_read(provider):
+    def listed(status, message):
+        return Failure(status, [{"error": {"code": status, "message": message}}])
+
+    provider.queue(listed(400, "Please pass a valid API key"), listed(503, "It is overloaded."))
+    assert "Check OPENAI_API_KEY" in str(ask().error)
+    assert "It said: “It is overloaded.”" in str(ask().error)
+
+
+def test_models_that_cant_chat_are_left_out(provider):
+    provider.models = [
+        "gpt-6-luna",
+        "text-embedding-3-small",
+        "whisper-1",
+        "gpt-image-2",
+        "tts-1",
+        {"id": "models/gemini-3.8-flash", "owned_by": "google"},
+        {"id": "x/painter", "architecture": {"output_modalities": ["image"]}},
+    ]
+    assert list_models() == ["gemini-3.8-flash", "gpt-6-luna"]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "https://mine.openai.azure.com",
+        " HTTPS://Mine.OpenAI.azure.com/ ",
+        "https://mine.openai.azure.com/openai/v1/chat/completions",
+        "https://mine.openai.azure.com/openai/responses?api-version=2025-04-01-preview",
+    ],
+)
+def test_azures_address_is_found_in_what_its_portal_shows(pasted):
+    assert tidy_address(pasted) == "https://mine.openai.azure.com/openai/v1"
+
+
+def test_azures_older_address_names_its_model_and_takes_the_key_in_a_header(provider, settings):
+    path = "/openai/deployments/mine/chat/completions?api-version=2024-10-21"
+    settings.OPENAI_BASE_URL = tidy_address(provider.url.removesuffix("/v1") + path)
+    settings.OPENAI_API_KEY = "azure-key"
+    assert ask().finished.model == "mine"
+    [request] = provider.requests
+    assert (request.path, request.headers["api-key"]) == (path, "azure-key")
+
+
+def test_summary_limit_grows_for_a_model_that_thinks_it_away(provider):
+    provider.responder = lambda body: Answer([{"reasoning": "Hm"}], "length")
+    for _ in range(4):
+        complete(PROMPT, max_tokens=4096)
+    limits = [request.body["max_tokens"] for request in provider.requests]
+    assert limits == [4096, 12_288, 36_864, 36_864]
+
+
+def test_summary_limit_stays_for_a_model_that_only_runs_on(provider):
+    provider.responder = lambda body: Answer("On and on", "length")
+    for _ in range(2):
+        complete(PROMPT, max_tokens=4096)
+    assert provider.requests[1].body["max_tokens"] == 4096
+
+
+def test_extra_fields_can_be_for_summaries_alone(provider, settings):
+    settings.LONGTHREAD_EXTRA_BODY = {"top_p": 0.9, "reasoning_effort": "high"}
+    settings.LONGTHREAD_SUMMARY_EXTRA_BODY = {"reasoning_effort": "none"}
+    ask()
+    complete(PROMPT)
+    sent = [(one.body["top_p"], one.body["reasoning_effort"]) for one in provider.requests]
+    assert sent == [(0.9, "high"), (0.9, "none")]
+
+
+def test_errors_of_a_connected_provider_point_to_settings(provider, second_provider):
+    connect(second_provider, key="sk-1", model="second-model")
+    second_provider.queue(error(401, "Bad key sk-1"))
+    assert str(ask().error) == "The provider did not accept the key. Check the key in Settings."
