@@ -17,9 +17,16 @@ def tidy_address(pasted: str) -> str:
         raise ValueError("write it as an http or https address, such as http://localhost:11434/v1")
     # The SDK adds this part itself.
     path = url.path.rstrip("/").removesuffix("/chat/completions")
-    if (url.hostname or "").endswith(".azure.com") and not deployment_in(path):
+    if is_azure_openai(url.hostname or "") and not deployment_in(path):
         return url._replace(path="/openai/v1", query="").geturl()
     return url._replace(path=path).geturl()
+
+
+def is_azure_openai(host: str) -> bool:
+    """Anyone's own server may be under azure.com too."""
+    return host.endswith(
+        (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+    )
 
 
 def deployment_in(address: str) -> str:

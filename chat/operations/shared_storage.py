@@ -18,14 +18,15 @@ def redis_problem() -> str:
 
 
 def agree_on_secret_key() -> None:
-    """Sign with one key on every machine, or each would end the sessions that the others began.
-
-    A reader of the database gains nothing by it: the sessions themselves are there too.
-    """
+    """Sign with one key on every machine, or each would end the sessions that the others began."""
     settings.SECRET_KEY = shared_secret()
 
 
+def secret_is_in_database() -> bool:
+    return connection.vendor == "postgresql" and not settings.LONGTHREAD_SECRET_KEY
+
+
 def shared_secret() -> str:
-    if connection.vendor == "postgresql" and not settings.LONGTHREAD_SECRET_KEY:
+    if secret_is_in_database():
         return SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})[0].key
     return str(settings.SECRET_KEY)

@@ -9,14 +9,15 @@ from memory.worker.schedule import retry_now
 
 
 def adopt_if_first(connection: Connection, trial: Trial) -> bool:
-    """Make a provider that works the default, if that is still the built-in model."""
-    if Defaults.read().reply_model or environments_provider():
+    """Make a new provider that works the default, if that is still the built-in model."""
+    defaults = Defaults.read()
+    if defaults.reply_model or environments_provider():
         return False
     provider = connected_provider(connection)
     cheaper = first_listed(provider.preset.summary_models, trial.models)
     Defaults.choose(
         reply_model=provider.reference(trial.model),
-        summary_model=cheaper and provider.reference(cheaper),
+        summary_model=defaults.summary_model or (cheaper and provider.reference(cheaper)),
     )
     return True
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from django.contrib import messages
-from django.db import IntegrityError, transaction
+from django.db import DatabaseError, IntegrityError, transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
@@ -111,17 +111,21 @@ def _edit(request: HttpRequest, connection: Connection) -> HttpResponse:
 
 
 def _save(connection: Connection, *, tested: bool) -> str:
-    provider = connected_provider(connection)
+    provider, is_new = connected_provider(connection), connection.pk is None
     learned.forget(provider)
     trial = _try(provider) if tested else None
     try:
         with transaction.atomic():
-            connection.save()
+            connection.save(force_update=not is_new)
     except IntegrityError:
         raise ProviderError("Another provider was given this name just now.") from None
+    except DatabaseError:
+        if Connection.objects.filter(code=connection.code).exists() or is_new:
+            raise
+        raise ProviderError("This provider was removed meanwhile.") from None
     outcome = "Saved."
     if trial:
-        adopted = changes.adopt_if_first(connection, trial)
+        adopted = is_new and changes.adopt_if_first(connection, trial)
         outcome = f"Saved. {_describe(trial)}{' It is now the default.' if adopted else ''}"
     changes.retry_failed_summaries()
     return outcome

@@ -67,7 +67,9 @@ def edit_model(request: HttpRequest) -> HttpResponse:
         ModelSettings.objects.update_or_create(model=reference, defaults=form.cleaned_data)
         messages.success(request, "Saved. It applies from the next message.")
         return redirect("providers:index")
-    usually = "yes" if takes_tools_by_default(provider.model) else "no, as it is small"
+    usually = (
+        "yes" if takes_tools_by_default(provider, provider.model) else "no, as it may be small"
+    )
     form.fields["tools"].widget.choices = [
         ("", f"Automatic ({usually})"),
         ("True", "Yes"),

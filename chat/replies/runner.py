@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from uuid import UUID
 
 from chat import events
@@ -25,6 +26,8 @@ _ALL_REDRAWS_PER_SECOND = 80
 _TITLES_AT_ONCE = 2
 #: More prompts than these at once only take the interpreter's lock from one another.
 _STARTS_AT_ONCE = 3
+#: A start that takes longer is waiting for its provider, and must not hold up the others.
+_START_SECONDS = 2
 
 
 def _claim(conversation_id: UUID) -> Exchange | None:
@@ -117,7 +120,8 @@ class Runner:
         if self.closed:
             attempt.hand_back()
         replying = asyncio.create_task(attempt.run())
-        await attempt.wait_for_prompt()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(attempt.wait_for_prompt(), _START_SECONDS)
         return replying
 
     def _pause_seconds(self) -> float:

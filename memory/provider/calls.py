@@ -59,6 +59,7 @@ class Call:
     #: The definitions of the tools to offer, and the rounds of their use so far.
     tools: Sequence[Mapping[str, Any]] = ()
     rounds: list[list[Step]] = field(default_factory=list)
+    _blames_tools: bool = False
 
     @classmethod
     def prepare(
@@ -137,9 +138,19 @@ class Call:
         for quirk in likely:
             profile = replace(self.profile, quirks=self.profile.quirks | {quirk})
             if replace(self, profile=profile).body(messages) != self.body(messages):
-                self._remember(profile)
+                if quirk is Quirk.NO_TOOLS:
+                    # Groq says this of one call that the model got wrong.
+                    self._blames_tools = "tool_use_failed" not in refusal.text
+                    self.profile = profile
+                else:
+                    self._remember(profile)
                 return
         raise error from None
+
+    def note_answered(self) -> None:
+        """Only an answer without tools shows that they were what a request was refused for."""
+        if self._blames_tools:
+            self._remember(self.profile)
 
     def note_spent_on_thinking(self) -> None:
         """Remember that reasoning used up the output limit, so that the next one is higher."""

@@ -22,8 +22,10 @@ from memory.provider.provider import Prices, Provider
 _REFERENCE = re.compile(r"@([0-9a-f]{8})/(.+)", re.DOTALL)
 _BUILT_IN_REPLY_TOKENS = 1024
 _BUDGET_TOKENS = 16_000
-#: Models of up to 4B parameters, by their names. docs/figures.md has what tools do to one.
-_SMALL = re.compile(r"(?<![a-z\d.])e?(?:[0-4](?:\.\d+)?b|\d{2,3}m)(?![a-z\d])", re.IGNORECASE)
+#: A model's parameters as its name gives them: 8b, e4b, 360M. Not the active ones, as in A3B.
+_SIZE = re.compile(r"(?<![a-z\d.])e?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)
+#: docs/figures.md has what tools do to a smaller model's answers.
+_MOST_BILLIONS_WITHOUT_TOOLS = 4
 
 
 def model_name(reference: str) -> str:
@@ -32,20 +34,25 @@ def model_name(reference: str) -> str:
 
 
 def find_provider(reference: str) -> Provider | None:
-    """Return the provider of the model that is named, or None if it has been removed."""
+    """Return the provider of the model that is named, or None if either has been removed."""
+    if not reference:
+        return None
     if match := _REFERENCE.fullmatch(reference):
         connection = tables.Connection.objects.filter(code=match[1]).first()
         provider = connection and connected_provider(connection)
     else:
         provider = environments_provider()
-    if not (provider and reference):
+    if provider is None:
         return None
-    return _with_settings(replace(provider, model=model_name(reference)))
+    model = model_name(reference)
+    if provider.code and provider.typed_models and model not in provider.typed_models:
+        return None
+    return _with_settings(replace(provider, model=model))
 
 
 def configured_provider(model: str = "") -> Provider:
     """Return the provider with the model that is named, or else with the default one."""
-    return (find_provider(model) if model else None) or _default(tables.Defaults.read())
+    return find_provider(model) or _default(tables.Defaults.read())
 
 
 def summary_provider() -> Provider:
@@ -53,7 +60,7 @@ def summary_provider() -> Provider:
     # The environment's summary model goes with the environment's reply model.
     given = "" if _REFERENCE.fullmatch(defaults.reply_model) else settings.LONGTHREAD_SUMMARY_MODEL
     chosen = defaults.summary_model or given
-    return (find_provider(chosen) if chosen else None) or _default(defaults)
+    return find_provider(chosen) or _default(defaults)
 
 
 def summarizer_name() -> str:
@@ -70,7 +77,7 @@ def built_in_model() -> BuiltIn | None:
     if not settings.LONGTHREAD_EMBEDDED:
         return None
     defaults = tables.Defaults.read()
-    return None if _REFERENCE.fullmatch(defaults.reply_model) else _built_in(defaults)
+    return None if find_provider(defaults.reply_model) else _built_in(defaults)
 
 
 def all_providers() -> list[Provider]:
@@ -112,12 +119,17 @@ def environments_provider() -> Provider | None:
     )
 
 
-def takes_tools_by_default(model: str) -> bool:
-    return not _SMALL.search(model)
+def takes_tools_by_default(provider: Provider, model: str) -> bool:
+    if size := _SIZE.search(model):
+        # "1m" is a window.
+        is_millions = size[2].lower() == "m"
+        return float(size[1]) < 10 if is_millions else float(size[1]) > _MOST_BILLIONS_WITHOUT_TOOLS
+    # What people run themselves under a plain name is mostly small.
+    return not (provider.preset.local or model.endswith(":latest"))
 
 
 def _default(defaults: tables.Defaults) -> Provider:
-    if defaults.reply_model and (chosen := find_provider(defaults.reply_model)):
+    if chosen := find_provider(defaults.reply_model):
         return chosen
     if given := environments_provider():
         return _with_settings(given)
@@ -162,5 +174,5 @@ def _with_settings(provider: Provider) -> Provider:
         provider,
         context_tokens=own.budget_tokens or provider.context_tokens,
         prices=prices,
-        offers_tools=takes_tools_by_default(model) if own.tools is None else own.tools,
+        offers_tools=takes_tools_by_default(provider, model) if own.tools is None else own.tools,
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from functools import partial
 from typing import Any, Protocol
@@ -30,7 +31,9 @@ _RESULTS_SHARE, _MOST_RESULT_TOKENS = 1 / 3, 12_000
 _STEP_FRAMING_TOKENS = 30
 
 _END = object()
-_in_thread = partial(database_sync_to_async, thread_sensitive=False)
+# Many, and not the loop's own: one may wait minutes for Ollama to load a model.
+_threads = ThreadPoolExecutor(32, thread_name_prefix="learning")
+_in_thread = partial(database_sync_to_async, thread_sensitive=False, executor=_threads)
 
 
 class Tools(Protocol):
@@ -99,6 +102,8 @@ class _Reply:
                 for step in await self._use_tools(answer.tool_calls[:MOST_CALLS_A_ROUND]):
                     yield step
             else:
+                if call.tools and "tools" not in body:
+                    await _in_thread(call.note_answered)()
                 yield await self._finished(answer, body)
                 return
 

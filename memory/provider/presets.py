@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
 
+from memory.addresses import deployment_in, is_azure_openai
+
 #: The field by which a provider is told which part of a prompt to cache.
 CacheMark = Literal["prompt_cache_breakpoint", "cache_control"]
 
@@ -128,7 +130,7 @@ def preset_at(base_url: str) -> Preset:
         host, port = url.hostname or "", url.port
     except ValueError:
         return OTHER
-    if host.endswith(".azure.com") or "/openai/deployments/" in url.path:
+    if is_azure_openai(host) or deployment_in(url.path):
         return AZURE
     if port == urlsplit(OLLAMA.base_url).port:
         return OLLAMA

@@ -48,12 +48,15 @@ def write_segment(history: History, cell: Cell) -> bool:
             return False
         if isinstance(outcome, Exception):
             _record_failure(history, cell, outcome)
-            if isinstance(stand_in, Summary):
+            stored = history.segments.filter(in_cells([cell]))
+            # Storing the same again would have the summaries above it written again.
+            if isinstance(stand_in, Summary) and not stored.filter(summary=stand_in.text).exists():
                 _store(history, cell, sources, stand_in, stand_in=True)
             return False
         _store(history, cell, sources, outcome, stand_in=False)
         history.failures.filter(in_cells([cell])).delete()
-        _hasten_stand_ins(history)
+        if cell.level == 1:
+            _hasten_stand_ins(history)
     return True
 
 

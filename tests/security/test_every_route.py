@@ -26,6 +26,7 @@ from memory.models import History, Worker
 from memory.notes.editing import pin_text
 from tests.security.routes import addresses, find_routes
 from tests.support.memory_fixtures import exchange, work
+from tests.support.provider_fixtures import connect
 
 #: The owner's text holds both words. Visitors search for the first, and never send the other.
 SAID = "Marmalade quokka"
@@ -75,6 +76,8 @@ def owned(owner, answer, provider, summarizer, settings):
         "app_label": ["memory"],
         "content_type_id": [ContentType.objects.get_for_model(chat).pk],
         "object_id": [chat.id],
+        "preset_id": ["openai"],
+        "code": [connect(provider, key=KEY).code],
         "url": ["elsewhere"],
     }
     return SimpleNamespace(chat=chat, turn=turn, subject=subject, values=values)

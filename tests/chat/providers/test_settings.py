@@ -41,6 +41,17 @@ def test_first_provider_that_works_becomes_the_default(admin_client, second_prov
     assert configured_provider().name == "Mine"
 
 
+def test_editing_a_provider_leaves_the_defaults_alone(admin_client, second_provider):
+    assert edit(admin_client, connect(second_provider), name="Renamed").status_code == 302
+    assert configured_provider().address_file
+
+
+def test_model_that_is_no_longer_named_is_no_longer_called(admin_client, second_provider):
+    connection = connect(second_provider, model="cheap")
+    edit(admin_client, connection, typed_models="cheap")
+    assert configured_provider(f"@{connection.code}/dear").model == "cheap"
+
+
 def test_key_is_stored_encrypted_and_reaches_no_page_or_log(admin_client, second_provider, caplog):
     second_provider.queue(error(400, f"Odd key {KEY}"))
     pages = [add(admin_client, second_provider), add(admin_client, second_provider, name="")]

@@ -149,6 +149,11 @@ def test_server_that_refuses_tools_is_asked_without_from_then_on(long_chat, ask)
     assert ["tools" in one.body for one in ask(long_chat)] == [False]
 
 
+def test_refusal_for_another_cause_doesnt_switch_tools_off(long_chat, ask):
+    ask(long_chat, error(400, "Filtered"), error(400, "Filtered"))
+    assert "tools" in ask(long_chat)[0].body
+
+
 def test_steps_go_with_a_turn_that_they_quoted_and_with_no_other(long_chat, ask):
     ask(long_chat, tool_call("read_turns", first=2, last=2))
     delete_turns(long_chat.history, [5])

@@ -47,6 +47,7 @@ def test_administrators_prices_override():
         ("SmolLM2-360M-Instruct", False),
         ("qwen3:1.7b", False),
         ("gemma4:e4b", False),
+        ("llama3.2:latest", False),
         ("qwen3:14b", True),
         ("Qwen3-30B-A3B", True),
         ("openai/gpt-oss-120b", True),
@@ -54,4 +55,4 @@ def test_administrators_prices_override():
     ],
 )
 def test_small_models_get_no_tools_unasked(model, offered):
-    assert takes_tools_by_default(model) is offered
+    assert takes_tools_by_default(Provider(), model) is offered

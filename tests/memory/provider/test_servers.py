@@ -90,6 +90,11 @@ def test_azures_address_is_found_in_what_its_portal_shows(pasted):
     assert tidy_address(pasted) == "https://mine.openai.azure.com/openai/v1"
 
 
+def test_own_server_on_azure_keeps_its_address():
+    address = "http://box.eastus.cloudapp.azure.com:8000/v1"
+    assert tidy_address(address) == address
+
+
 def test_azures_older_address_names_its_model_and_takes_the_key_in_a_header(provider, settings):
     path = "/openai/deployments/mine/chat/completions?api-version=2024-10-21"
     settings.OPENAI_BASE_URL = tidy_address(provider.url.removesuffix("/v1") + path)

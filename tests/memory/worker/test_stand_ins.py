@@ -54,10 +54,11 @@ def test_extract_stands_in_for_parked_work_until_the_model_is_back(history, prov
     assert not history.failures.exists()
 
 
-def test_stand_in_doesnt_hold_up_the_summary_above_it(history, provider):
+@pytest.mark.parametrize("failure", ["I can't help with that.", error(403, "Filtered")])
+def test_stand_in_neither_holds_up_nor_keeps_renewing_the_summary_above(history, provider, failure):
     def respond(body):
         refuses = "Fact 3." in (said := body["messages"][-1]["content"]) and "By the" not in said
-        return "I can't help with that." if refuses else "By the model."
+        return failure if refuses else "By the model."
 
     provider.responder = respond
     fill(history, 72)
@@ -67,6 +68,9 @@ def test_stand_in_doesnt_hold_up_the_summary_above_it(history, provider):
     asked = len(provider.requests)
     work()
     assert len(provider.requests) == asked
+    work_again()
+    work()
+    assert len(provider.requests) == asked + 1
 
 
 def test_correction_takes_a_stand_ins_place_for_good(history, provider):
