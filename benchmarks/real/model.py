@@ -35,6 +35,19 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--show", action="store_true", help="print every answer")
 
 
+def start_server(path: Path, *, slots: int = SLOTS, slot_tokens: int = _SLOT_TOKENS) -> Any:
+    """Return a llama.cpp server on loopback, which runs for as long as it is referred to."""
+    # As for the embedded model: threads that spin crawl when a core is shared.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    import xllamacpp
+
+    options = xllamacpp.CommonParams()
+    options.model.path = str(path)
+    options.port, options.verbosity = 0, 1
+    options.n_parallel, options.n_ctx = slots, slots * slot_tokens
+    return xllamacpp.Server(options)
+
+
 class Model:
     """It is loaded by the first request whose answer hasn't been kept."""
 
@@ -74,15 +87,7 @@ class Model:
             return self._elsewhere
         with self._loading:
             if self._server is None:
-                # As for the embedded model: threads that spin crawl when a core is shared.
-                os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-                import xllamacpp
-
-                options = xllamacpp.CommonParams()
-                options.model.path = str(self._path)
-                options.port, options.verbosity = 0, 1
-                options.n_parallel, options.n_ctx = SLOTS, SLOTS * _SLOT_TOKENS
-                self._server = xllamacpp.Server(options)
+                self._server = start_server(self._path)
         return str(self._server.listening_address)
 
 
@@ -92,7 +97,9 @@ def as_provider(model: Model) -> Iterator[dict[str, str]]:
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
-            body = model.complete(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            request.pop("stream_options", None)
+            body = model.complete(request | {"stream": False})
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()

@@ -1,6 +1,6 @@
 """How many LoCoMo questions a real model answers rightly from a small prompt.
 
-    python -m benchmarks.real.questions MODEL.gguf DATA_FOLDER [--count 30]
+    python -m benchmarks.real.questions MODEL.gguf DATA_FOLDER [--count 30] [--tools]
 
 The same questions are asked with nothing but their evidence, which is the best that memory can do.
 """
@@ -9,13 +9,20 @@ import argparse
 import random
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from asgiref.sync import async_to_sync
+from django.conf import settings
 
 from benchmarks.datasets import Conversation, Question, read_locomo
 from benchmarks.evidence_recall import store, wait_for_the_model
 from benchmarks.harness import print_table, run_worker, scratch_installation
 from benchmarks.prompts import reply_prompt
-from benchmarks.real.model import Model, add_model_arguments
+from benchmarks.real.model import Model, add_model_arguments, as_provider
 from memory.values import PromptMessage
+
+if TYPE_CHECKING:
+    from memory.models import History
 
 _BUDGET_TOKENS = 2_000
 _ANSWER_TOKENS = 40
@@ -24,7 +31,7 @@ _BRIEFLY = " Answer in a few words."
 _ENOUGH = 1 / 2
 
 
-def _is_right(question: Question, answer: str) -> bool:
+def is_right(question: Question, answer: str) -> bool:
     from memory.recall.terms import word_terms
 
     def keys(text: str) -> set[int]:
@@ -48,6 +55,32 @@ def _from_evidence(conversation: Conversation, question: Question) -> list[Promp
     return [{"role": "system", "content": PERSONA}, {"role": "user", "content": asked}]
 
 
+async def _with_tools(history: "History", question: Question) -> tuple[str, list[str]]:
+    """Return the answer of a real reply that is offered tools, and the steps that it took."""
+    from chat.models import Conversation as Chat
+    from chat.models import Exchange
+    from chat.replies.request import Request
+    from memory.provider import Delta, Provider, Step, generate
+
+    provider = Provider(
+        base_url=settings.OPENAI_BASE_URL,
+        model=settings.LONGTHREAD_MODEL,
+        context_tokens=_BUDGET_TOKENS,
+        reply_tokens=_ANSWER_TOKENS,
+        temperature=0,
+        offers_tools=True,
+    )
+    chat = Chat(owner=history.scope.user, history=history)
+    request = Request(Exchange(conversation=chat, message=question.text), provider, lambda: None)
+    text, steps = "", []
+    async for event in generate(provider, request.make_messages, request):
+        if isinstance(event, Delta):
+            text = "" if event.retract else text + event.text
+        elif isinstance(event, Step):
+            steps.append(event.label or "A senseless call")
+    return text, steps
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Ask a real model LoCoMo's questions.")
     add_model_arguments(parser)
@@ -55,6 +88,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--chats", type=int, help="use only so many conversations")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--tools", action="store_true", help="ask once more, offering tools")
     options = parser.parse_args()
     conversations = list(read_locomo(options.folder / "locomo"))[: options.chats]
     every = [(each, question) for each in conversations for question in each.questions]
@@ -66,7 +100,11 @@ def main() -> None:
         (every[at][0], replace(every[at][1], text=every[at][1].text + _BRIEFLY)) for at in places
     ]
 
-    with scratch_installation(LONGTHREAD_SUMMARIZER="extractive"):
+    model = Model(options)
+    with (
+        as_provider(model) as provider,
+        scratch_installation(**provider, LONGTHREAD_SUMMARIZER="extractive"),
+    ):
         wait_for_the_model()
         histories = {each.name: store(each, each.name) for each in conversations}
         run_worker()
@@ -74,16 +112,22 @@ def main() -> None:
             reply_prompt(histories[each.name], question.text, _BUDGET_TOKENS).messages
             for each, question in asked
         ]
-    model = Model(options)
-    answers = {
-        "Evidence alone": model.answer_all([_from_evidence(*one) for one in asked], _ANSWER_TOKENS),
-        "Our prompt": model.answer_all(ours, _ANSWER_TOKENS, at_once=1),
-    }
+        evidence = [_from_evidence(*one) for one in asked]
+        answers = {
+            "Evidence alone": model.answer_all(evidence, _ANSWER_TOKENS),
+            "Our prompt": model.answer_all(ours, _ANSWER_TOKENS, at_once=1),
+        }
+        if options.tools:
+            replies = [async_to_sync(_with_tools)(histories[one.name], ask) for one, ask in asked]
+            used = [steps for _, steps in replies if steps]
+            answers[f"With tools, used for {len(used)}"] = [text for text, _ in replies]
+            if options.show:
+                print(*used, sep="\n")
     rows = []
     for name, given in answers.items():
         right = 0
         for (_, question), answer in zip(asked, given, strict=True):
-            right += (verdict := _is_right(question, answer))
+            right += (verdict := is_right(question, answer))
             if options.show:
                 print(f"{name}, {verdict}: {question.text} [{question.answer}] {answer!r}")
         rows.append([name, f"{right} of {len(asked)}"])
