@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import cycle
@@ -26,8 +26,9 @@ _PEOPLE_ALONE = 20
 _IDLE_PEOPLE, _IDLE_TABS_EACH = 100, 10
 _TOKENS = 500
 _TOKENS_PER_SECOND = 50
-#: The first is the target's. The others follow until the target stops holding.
-_MESSAGES_A_MINUTE = (100, 150, 200, 300, 400, 600)
+_MESSAGES_A_MINUTE = 100
+#: The rates that follow, up or down, until the outcome changes.
+_FASTER, _SLOWER = (150, 200, 300, 400, 600), (75, 50, 25)
 _MOST_SLOWER = 3
 _LONGEST_PAUSE_SECONDS = 1
 
@@ -48,20 +49,29 @@ def crowd(provider: Provider) -> Iterator[Figure]:
 
         stack.enter_context(_idle_tabs(sites))
         provider.pace(tokens=_TOKENS, per_second=_TOKENS_PER_SECOND, summary_seconds=1)
-        for rate in _MESSAGES_A_MINUTE:
-            timings = _ask_at_random(tabs[_PEOPLE_ALONE:], chats[_PEOPLE_ALONE:], rate)
-            wait, pause = _slow_wait(timings), max(one.longest_pause for one in timings)
-            is_target = rate == _MESSAGES_A_MINUTE[0]
-            yield Figure(
-                f"{rate} messages a minute: the 95th percentile to the first token, against alone",
-                f"{duration(wait)} against {duration(alone)}",
-                wait / alone,
-                at_most=_MOST_SLOWER if is_target else None,
-            )
-            most = _LONGEST_PAUSE_SECONDS * 1000 if is_target else None
-            yield Figure("The same: a running reply’s longest pause", "", pause * 1000, "ms", most)
-            if wait > _MOST_SLOWER * alone or pause >= _LONGEST_PAUSE_SECONDS:
+        crowd = tabs[_PEOPLE_ALONE:], chats[_PEOPLE_ALONE:]
+        met = yield from _try_rate(*crowd, _MESSAGES_A_MINUTE, alone)
+        for rate in _FASTER if met else _SLOWER:
+            if (yield from _try_rate(*crowd, rate, alone)) != met:
                 return
+
+
+def _try_rate(
+    tabs: list[Tab], chats: list[Conversation], rate: int, alone: float
+) -> Generator[Figure, None, bool]:
+    """Return whether the target holds at this rate, which lasts a minute at most."""
+    timings = _ask_at_random(tabs[:rate], chats[:rate], rate)
+    wait, pause = _slow_wait(timings), max(one.longest_pause for one in timings)
+    is_target = rate == _MESSAGES_A_MINUTE
+    yield Figure(
+        f"{rate} messages a minute: the 95th percentile to the first token, against alone",
+        f"{duration(wait)} against {duration(alone)}",
+        wait / alone,
+        at_most=_MOST_SLOWER if is_target else None,
+    )
+    most = _LONGEST_PAUSE_SECONDS * 1000 if is_target else None
+    yield Figure("The same: a running reply’s longest pause", "", pause * 1000, "ms", most)
+    return wait <= _MOST_SLOWER * alone and pause < _LONGEST_PAUSE_SECONDS
 
 
 def _open(stack: ExitStack, site: Site, chat: Conversation) -> Tab:

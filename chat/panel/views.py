@@ -1,5 +1,7 @@
 """The panel's content, which the page asks for again and again while the panel is open."""
 
+from zlib import crc32
+
 from django import forms
 from django.conf import settings
 from django.core.exceptions import BadRequest
@@ -40,9 +42,8 @@ class _Place(forms.Form):
 def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     """Draw the panel, or answer 204 if the `version` that the page has is still current."""
     history = conversation.history
-    budget = budget_tokens(conversation.model)
     stalled = history.due_at is not None and not Worker.objects.alive().exists()
-    version = f"{history.version}.{budget}.{stalled:d}"
+    version = f"{history.version}.{crc32(conversation.model.encode())}.{stalled:d}"
     if request.GET.get("version") == version:
         return HttpResponse(status=204)
 
@@ -57,6 +58,7 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
             return f"#level={target.level}&index={target.position}"
         return f"{conversation.get_absolute_url()}?turn={target}"
 
+    budget = budget_tokens(conversation.model)
     prompt = _next_prompt(conversation, budget)
     outline = read_outline(history, prompt.context if prompt else None)
     wishes = wishes_for(history)
