@@ -222,6 +222,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "filters": {
         "without_addresses": {"()": "chat.server.logs.WithoutAddresses"},
+        "without_cancellations": {"()": "chat.server.logs.WithoutCancellations"},
         "without_health_checks": {"()": "chat.server.logs.WithoutHealthChecks"},
     },
     "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
@@ -237,6 +238,7 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         # Every 404 is a warning here, and Daphne's warnings quote query strings.
         "django.request": {"level": "ERROR", "filters": ["without_health_checks"]},
+        "channels_redis.pubsub": {"filters": ["without_cancellations"]},
         "daphne": {"level": "ERROR"},
         # It warns of each connection that an outage broke, and of each try at a new one.
         "psycopg.pool": {"level": "ERROR"},

@@ -9,4 +9,8 @@ def read_status() -> Status | None:
     model = built_in_model()
     if model is None:
         return None
-    return stored_status() or Status("stopped", model.name)
+    status = stored_status() or Status("stopped", model.name)
+    if status.state == "ready" and status.model != model.name:
+        # `serve` has yet to notice the choice.
+        return Status("preparing", model.name, stand_in=status.model)
+    return status

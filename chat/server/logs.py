@@ -3,6 +3,7 @@
 An address can hold a one-time token, and an error can quote a conversation or a key.
 """
 
+import asyncio
 import logging
 import re
 import traceback
@@ -38,6 +39,13 @@ class WithoutHealthChecks(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         polled = getattr(record, "request", None) and vars(record)["request"].path
         return bool(record.exc_info) or not str(polled).startswith("/health")
+
+
+class WithoutCancellations(logging.Filter):
+    """The Redis layer would log an error for each tab that is closing as the site stops."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _trace(error: BaseException | None) -> str:

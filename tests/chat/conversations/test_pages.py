@@ -10,6 +10,7 @@ from chat.models import Reply
 from chat.replies import claims, exchanges
 from memory.forgetting import delete_turns
 from memory.log import append_turn
+from memory.models import Defaults
 from memory.values import Message
 from tests.support.memory_fixtures import fill
 
@@ -114,5 +115,7 @@ def test_page_shows_the_download_and_names_the_tiny_model(owner_client, settings
     assert 'value="1048576" max="4194304"' in html
     assert "is a tiny model" in html
 
-    write_status(Status("ready", "SmolLM2-360M"))
+    write_status(Status("ready", "SmolLM2-360M-Instruct"))
     assert not owner_client.get("/model-status/").text.strip()
+    Defaults.choose(larger_built_in=True)
+    assert "Getting granite" in owner_client.get("/model-status/").text

@@ -77,6 +77,7 @@ def installation(tmp_path, settings, db):
     with Installation(tmp_path) as installation:
         settings.LONGTHREAD_DATA_DIR = installation.data_dir
         settings.LONGTHREAD_EMBEDDED = True
+        settings.LONGTHREAD_EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
         yield installation
 
 
@@ -119,10 +120,12 @@ def test_toy_answers_while_the_larger_model_is_fetched_and_the_choice_can_be_und
     request, installation
 ):
     toy = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    model_file(BuiltIn(toy, 2000))
+    file = model_file(BuiltIn(toy, 2000))
+    (cache := installation.folder / "cache/models").mkdir(parents=True)
+    (cache / file.name).symlink_to(file)
     # Only now, since it takes the real hub's place. It has no larger model.
     hub = request.getfixturevalue("hub")
-    installation.serve("--no-worker", LONGTHREAD_EMBEDDED_MODEL=toy, HF_ENDPOINT=hub.url)
+    serve_from(hub, installation, toy)
     published = installation.data_dir / "embedded.json"
 
     def choose(larger):
