@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from chat.access import administrator
@@ -50,7 +51,7 @@ def choose_defaults(request: HttpRequest) -> HttpResponse:
 @administrator
 def choose_built_in(request: HttpRequest) -> HttpResponse:
     Defaults.choose(larger_built_in="larger" in request.POST)
-    return redirect("providers:index")
+    return redirect(f"{reverse('providers:index')}#built-in")
 
 
 @_form_methods
