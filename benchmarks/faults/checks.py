@@ -8,7 +8,7 @@ from django.db import connection
 
 from benchmarks.faults.model import reply_to
 from benchmarks.faults.traffic import Ledger
-from chat.models import Exchange
+from chat.models import Exchange, Reply
 from memory.models import History, Scope, Turn
 from memory.watermark import read_watermark
 
@@ -31,6 +31,9 @@ def replies_have_ended_whole(ledger: Ledger) -> Iterator[str]:
     yield from (str(exchange) for exchange in Exchange.objects.all() if exchange.is_active)
     for turn in Turn.objects.filter(history__kind=History.Kind.CHAT):
         message, *replies = (one.content for one in turn.record().messages)
+        marked = Reply.objects.filter(turn=turn, ending=Reply.Ending.CUT_SHORT).exists()
+        if marked and reply_to(message).startswith("".join(replies)):
+            continue
         if replies not in ([], [reply_to(message)]):
             yield f"“{message}” has the reply {replies}"
 

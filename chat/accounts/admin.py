@@ -4,11 +4,13 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest
 
-from chat.accounts.deletion import delete_account, is_needed
+from chat.accounts.deletion import delete_account, is_last_administrator, is_needed
 from chat.accounts.forms import SignInForm
 from memory.admin.base import list_link
 from memory.models import History
@@ -18,12 +20,23 @@ class _AdminSignInForm(AdminAuthenticationForm, SignInForm):
     """Shares the site's count of guesses, so that the admin is no way round it."""
 
 
+class _UserForm(UserChangeForm):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        super().clean()
+        keeps_rights = all(map(self.cleaned_data.get, ["is_active", "is_staff", "is_superuser"]))
+        if self.instance.is_active and is_last_administrator(self.instance) and not keeps_rights:
+            raise ValidationError(
+                "This is the only administrator. Make someone else a superuser first."
+            )
+
+
 admin.site.login_form = _AdminSignInForm
 admin.site.unregister(User)
 
 
 @admin.register(User)
 class _UserAdmin(UserAdmin[User]):
+    form = _UserForm
     list_display = ["username", "email", "is_active", "is_staff", "memory"]
     list_select_related = ["scope"]
 

@@ -10,7 +10,9 @@ from django.views.decorators.http import require_POST
 
 from chat.access import View, own_conversation
 from chat.models import Conversation
+from chat.panel.templatetags.seen import fingerprint
 from memory.correcting import BadCorrection, correct_segment, rewrite_segment, segments_above
+from memory.locking import changing
 from memory.models import History, Segment, Turn
 from memory.notes import editing
 from memory.notes.models import Note
@@ -30,6 +32,23 @@ _GONE: dict[type[Exception], str] = {
 }
 
 
+_CHANGED_MEANWHILE = (
+    "You have changed these words elsewhere since you began here. Save again to replace that, or "
+    "cancel to see it."
+)
+
+
+class _ChangedMeanwhile(Exception):
+    """Its argument is the fingerprint of the words as they are now."""
+
+
+def _check_seen(request: HttpRequest, own_words: str) -> None:
+    """Keep a form that was opened on older words from overwriting the person's own."""
+    now = fingerprint(own_words)
+    if request.POST.get("seen", now) != now:
+        raise _ChangedMeanwhile(now)
+
+
 class _Message(forms.Form):
     turn = forms.UUIDField()
     ordinal = forms.IntegerField()
@@ -42,6 +61,10 @@ def _action(change: Callable[..., str]) -> View:
             return JsonResponse({"done": change(request, conversation.history, **kwargs)})
         except (BadCorrection, editing.BadNote) as error:
             return JsonResponse({"error": str(error)}, status=400)
+        except _ChangedMeanwhile as error:
+            return JsonResponse(
+                {"error": _CHANGED_MEANWHILE, "unconfirmed": str(error)}, status=409
+            )
         except tuple(_GONE) as error:
             return JsonResponse({"error": _GONE[type(error)]}, status=409)
 
@@ -59,7 +82,11 @@ def correct(request: HttpRequest, history: History, segment_id: int) -> str:
         raise BadCorrection(
             "You have also corrected a summary above this one. Check the box to let it be replaced."
         )
-    correct_segment(segment, request.POST.get("text", ""))
+    with changing(history):
+        segment.refresh_from_db()
+        if segment.corrected:
+            _check_seen(request, segment.summary)
+        correct_segment(segment, request.POST.get("text", ""))
     return "Corrected, from the next prompt on."
 
 
@@ -100,7 +127,11 @@ def pin_a_note(request: HttpRequest, history: History, note_id: int) -> str:
 
 @_action
 def edit(request: HttpRequest, history: History, note_id: int) -> str:
-    editing.edit_note(history.notes.get(pk=note_id), request.POST.get("text", ""))
+    with changing(history):
+        note = history.notes.get(pk=note_id)
+        if note.edited and not note.removed:
+            _check_seen(request, note.text)
+        editing.edit_note(note, request.POST.get("text", ""))
     return "Saved."
 
 

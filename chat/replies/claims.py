@@ -24,6 +24,7 @@ State = Exchange.State
 
 LEASE_SECONDS = 10
 _MOST_CRASHES = 3
+_BROKE_OFF = "This reply broke off before it was finished."
 _CRASHED = "The server went down several times while it was writing this reply. Try again."
 
 
@@ -53,19 +54,29 @@ def claim_next(conversation_id: UUID) -> Exchange | None:
             # Read under the lock, while the turn is sure to be there.
             exchange.replaces = Turn.objects.get(pk=exchange.replaces_id)
         # The person has moved on from these. A regeneration leaves the old reply, and any other
-        # is logged without one.
+        # is logged with as much of one as had arrived.
         for passed in line[: line.index(exchange)]:
             if passed.replaces_id:
                 passed.delete()
                 continue
-            ending = Reply.Ending.FAILED if passed.state == State.FAILED else Reply.Ending.STOPPED
-            move_to_log(passed, "", Reply(ending=ending, notice=passed.error))
+            _log_as_it_stands(passed)
         exchange.state = State.RUNNING
         exchange.claim = uuid.uuid4()
         exchange.lease_until = _lease_end()
         exchange.text = exchange.reasoning = ""
         exchange.save(update_fields=["state", "claim", "lease_until", "text", "reasoning"])
     return exchange
+
+
+def _log_as_it_stands(exchange: Exchange) -> None:
+    if exchange.text.strip():
+        reply = Reply(
+            ending=Reply.Ending.CUT_SHORT, notice=_BROKE_OFF, reasoning=exchange.reasoning
+        )
+        move_to_log(exchange, exchange.text, reply)
+    else:
+        ending = Reply.Ending.FAILED if exchange.state == State.FAILED else Reply.Ending.STOPPED
+        move_to_log(exchange, "", Reply(ending=ending, notice=exchange.error))
 
 
 def renew(progress: Mapping[Exchange, tuple[str, str]]) -> set[UUID | None]:

@@ -1,6 +1,9 @@
 // Deleting, editing and regenerating. The server's dialog says what will be erased before it is.
 import { fetchDocument, post } from "./requests.js";
 
+// Words in a dialog that Escape closed, by its address, for when it is opened again.
+const setAside = new Map();
+
 const fetchDialog = async (url) => (await fetchDocument(url)).querySelector("dialog");
 
 async function submit(dialog, form) {
@@ -42,6 +45,9 @@ export async function ask(url, afterwards) {
   document.body.append(dialog);
   dialog.showModal();
   const text = form.elements.message;
+  if (setAside.has(url)) text.value = setAside.get(url);
+  setAside.delete(url);
+  dialog.addEventListener("cancel", () => text && setAside.set(url, text.value));
   text?.setSelectionRange(text.value.length, text.value.length);
 }
 

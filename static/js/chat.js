@@ -10,6 +10,7 @@ import { forgetDeletedChats } from "./unsent.js";
 
 const composer = new Composer(document.querySelector("[data-composer]"), afterSending);
 let thread = null;
+let shownPath = location.pathname;
 
 function follow() {
   const main = document.getElementById("conversation");
@@ -19,6 +20,7 @@ function follow() {
   const draft = new Draft(main, () => socket.send("replay"));
   thread = new Thread(main, () => {
     draft.show();
+    composer.confirmArrivals(main);
     composer.offerStop(main.querySelector("[data-stop-url]")?.dataset.stopUrl);
   });
   document.addEventListener("chat:draft", ({ detail }) => draft.apply(detail));
@@ -45,7 +47,7 @@ async function becomeChat(url) {
   }
   document.title = page.title;
   history.pushState(null, "", url);
-  addEventListener("popstate", () => location.pathname !== url && location.reload());
+  shownPath = url;
   follow();
 }
 
@@ -68,13 +70,22 @@ document.addEventListener("submit", async (event) => {
   if (event.submitter?.matches("[data-leaves]")) document.dispatchEvent(new Event("chat:gone"));
   if (!event.target.matches("[data-action]")) return;
   event.preventDefault();
-  await composer.act(() => post(event.submitter?.getAttribute("formaction") ?? event.target.action));
+  const said = event.submitter?.matches("[data-takes-back]") && event.target.closest(".turn").querySelector(".turn__said");
+  await composer.act(async () => {
+    await post(event.submitter?.getAttribute("formaction") ?? event.target.action);
+    if (!said) return;
+    composer.takeBack(said.textContent);
+    // So that a double click returns it once.
+    said.textContent = "";
+  });
   thread.catchUp();
 });
 
 document.addEventListener("click", ({ target }) => {
   const idea = target.closest("[data-idea]")?.dataset.idea;
   if (idea) composer.suggest(idea);
+  const continues = target.closest("[data-continues]")?.dataset.continues;
+  if (continues) composer.say(continues, "Continue from where you stopped.");
   const { asks, tries } = target.closest("[data-asks], [data-tries]")?.dataset ?? {};
   if (asks) composer.report(() => ask(asks, afterRevising));
   if (tries) composer.report(() => tryOrAsk(tries, afterRevising));
@@ -82,6 +93,9 @@ document.addEventListener("click", ({ target }) => {
 
 // Another chat is deleted through a dialog, without leaving this page.
 document.addEventListener("close", forgetDeletedChats, { capture: true });
+
+// A new chat and the chat that it becomes are one document at two addresses.
+addEventListener("popstate", () => location.pathname !== shownPath && location.reload());
 
 follow();
 forgetDeletedChats();

@@ -9,6 +9,11 @@ const COMPOSING_KEY_CODE = 229;
 const newKey = () =>
   Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16)).join("-");
 
+const UNCONFIRMED = "unconfirmed";
+
+// Enough to know a text again, without keeping a copy that signing out would miss.
+const digest = (text) => `${text.length}:${[...text].reduce((sum, one) => (sum * 31 + one.codePointAt(0)) | 0, 0)}`;
+
 const joined = (texts) => texts.filter(Boolean).join("\n\n");
 
 export class Composer {
@@ -43,6 +48,8 @@ export class Composer {
     this.#box.addEventListener("input", () => this.#changed());
     this.#stopButton.addEventListener("click", () => this.act(() => post(this.#stopUrl)));
     this.#write(this.#box.value || readUnsent());
+    const [key, known] = sessionStorage.getItem(UNCONFIRMED)?.split(" ") ?? [];
+    if (known === digest(this.#box.value)) this.#unconfirmed = { key, message: this.#box.value };
     this.#focus();
   }
 
@@ -59,6 +66,25 @@ export class Composer {
   suggest(text) {
     this.#write(text);
     this.#box.focus();
+  }
+
+  takeBack(message) {
+    this.#write(joined([message, this.#box.value]));
+  }
+
+  // Sends words that were never in the box. The same key sends them once.
+  say(key, message) {
+    this.act(async () => this.#afterSending((await post(this.#form.action, { key, message })).url));
+  }
+
+  // A message that seemed lost, and is now on the page, has no business in the box.
+  confirmArrivals(thread) {
+    const { key, message } = this.#unconfirmed ?? {};
+    if (!key || !thread.querySelector(`[data-key="${key}"]`)) return;
+    this.#unconfirmed = null;
+    sessionStorage.removeItem(UNCONFIRMED);
+    if (this.#box.value.startsWith(message)) this.#write(this.#box.value.slice(message.length).trimStart());
+    this.#refuse("");
   }
 
   // For buttons that vanish once pressed: keeps the keyboard's place, and shows any failure.
@@ -94,11 +120,14 @@ export class Composer {
     let answer;
     try {
       this.#checkBytes({ key, message });
+      sessionStorage.setItem(UNCONFIRMED, `${key} ${digest(message)}`);
       answer = await post(this.#form.action, { key, message, model: chosenModel(), time_zone });
+      sessionStorage.removeItem(UNCONFIRMED);
     } catch (error) {
       this.#unconfirmed = { key, message };
       this.#write(joined([message, this.#box.value]));
       this.#refuse(error.message);
+      this.confirmArrivals(document);
       return;
     } finally {
       this.#underway.shift();

@@ -1,5 +1,5 @@
 // Keeps the open panel's content current, and follows its links and forms.
-import { discard, patch } from "./panel_patch.js";
+import { discard, holdsTyping, patch } from "./panel_patch.js";
 import { fetchDocument, post } from "./requests.js";
 
 const POLL_MS = 1500;
@@ -110,6 +110,8 @@ export class Content {
     } else if (href && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
       const number = new URL(href, location).searchParams.get("turn");
       const turn = document.getElementById(`turn-${number}`);
+      // Leaving the page would lose what is being typed.
+      event.target.closest("a").target = holdsTyping(this.#root) ? "_blank" : "";
       if (!turn) return;
       event.preventDefault();
       if (this.#panel.matches(":modal")) this.#panel.close();
@@ -126,14 +128,16 @@ export class Content {
     const notice = form.querySelector("[data-error]") ?? undefined;
     form.ariaBusy = "true";
     this.#tell("");
+    const words = form.querySelector("[data-seen]");
     try {
-      const { done } = await post(form.action, new FormData(form));
+      const { done } = await post(form.action, [...new FormData(form), ...(words ? [["seen", words.dataset.seen]] : [])]);
       const status = this.#panel.querySelector("[data-panel-status]");
       status.textContent = done;
       clearTimeout(this.#doneTimer);
       this.#doneTimer = setTimeout(() => (status.textContent = ""), DONE_MS);
       form.reset();
     } catch (error) {
+      if (error.unconfirmed) words.dataset.seen = error.unconfirmed;
       this.#tell(error.message, notice);
     } finally {
       form.ariaBusy = null;

@@ -3,7 +3,7 @@
 // Elements pair up by id, and those without one by their order among their kind.
 const kindOf = (node) => (node.id ? `#${node.id}` : node.nodeName);
 
-function holdsTyping(node) {
+export function holdsTyping(node) {
   const fields = [...(node.querySelectorAll?.("textarea") ?? [])];
   return fields.some((field) => field.value !== field.defaultValue);
 }

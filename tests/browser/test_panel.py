@@ -142,6 +142,29 @@ def test_erasure_takes_the_summary_but_not_the_words_being_typed(person, page):
     expect(panel).not_to_contain_text("GX-4471")
 
 
+def test_correction_survives_a_link_and_another_tabs_correction(person, page):
+    page.expected_errors.append("409")
+    _, panel = open_panel(person, page, 48)
+    panel.get_by_role("link", name="Turns 1–8").click()
+    unfold(panel, "Correct")
+    words = panel.get_by_role("textbox", name="Your summary")
+    words.fill("Second thoughts")
+    with page.context.expect_page() as opened:
+        panel.get_by_role("link", name="Turn 3 You: Fact 2.").click()
+    expect(opened.value.locator("#turn-2")).to_be_visible()
+    opened.value.close()
+
+    person.post(
+        words.evaluate("(field) => field.form.getAttribute('action')"), text="First thoughts"
+    )
+    expect(panel.locator("#panel-summary")).to_have_text("First thoughts")
+    button(panel, "Save").click()
+    expect(panel.get_by_role("alert")).to_contain_text("changed these words elsewhere")
+    expect(words).to_have_value("Second thoughts")
+    button(panel, "Save").click()
+    expect(panel.locator("#panel-summary")).to_have_text("Second thoughts")
+
+
 def test_message_is_pinned_edited_and_removed(person, page):
     _, panel = open_panel(person, page, 2)
     page.locator("#turn-0").hover()

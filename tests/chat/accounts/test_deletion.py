@@ -111,3 +111,14 @@ def test_administrator_who_is_alone_is_warned_and_may_leave(owner_client, admini
     assert "print a link" in owner_client.get(URL).text
     owner_client.post(URL, RIGHT)
     assert not User.objects.exists()
+
+
+@pytest.mark.parametrize("right", ["is_active", "is_staff", "is_superuser"])
+def test_only_administrator_cant_give_up_their_rights(admin_client, admin_user, owner, right):
+    fields = {"username": "admin", "date_joined_0": "2026-01-01", "date_joined_1": "10:00"}
+    fields |= {name: "on" for name in ("is_active", "is_staff", "is_superuser") if name != right}
+    address = f"/admin/auth/user/{admin_user.pk}/change/"
+    assert "only administrator" in admin_client.post(address, fields).text
+    owner.is_staff = owner.is_superuser = True
+    owner.save()
+    assert admin_client.post(address, fields).status_code == 302

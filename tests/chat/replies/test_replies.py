@@ -97,6 +97,16 @@ def test_moving_on_logs_a_failed_message_without_its_error(conversation, provide
     assert "ERR-CANARY" not in provider.requests[-1].prompt
 
 
+def test_words_of_a_reply_that_broke_off_stay_when_the_chat_goes_on(conversation, provider, answer):
+    provider.queue(Answer("The first half", broken=True))
+    for key, message in [("a", "Tell me"), ("b", "continue")]:
+        exchanges.send(conversation, key, message)
+        answer(conversation)
+    assert logged(conversation)[0] == ["Tell me", "The first half"]
+    assert "broke off" in Reply.objects.get(key="a").notice
+    assert "The first half" in provider.requests[-1].prompt
+
+
 def test_reply_without_the_embedded_model_says_why(conversation, answer, settings, tmp_path):
     settings.LONGTHREAD_EMBEDDED, settings.LONGTHREAD_DATA_DIR = True, tmp_path
     write_status(Status("failed", "tiny", error="The disk is full."))

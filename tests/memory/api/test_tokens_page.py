@@ -28,6 +28,9 @@ def test_token_is_made_shown_once_and_revoked(live, page):
     expect(page.locator(".token__name")).to_have_text(["<b>Garden</b> bot"])
     assert secret not in page.content()
 
+    page.get_by_role("button", name="Revoke").dblclick()
+    assert status() != 401
+    page.once("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_role("status")).to_contain_text("Revoked “<b>Garden</b> bot”.")
     assert status() == 401

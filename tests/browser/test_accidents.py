@@ -1,0 +1,77 @@
+"""What people do by accident must lose nothing."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.test_chat import box, button, say
+from tests.support.fake_provider import Answer, Gate
+
+
+def test_reply_that_broke_off_can_be_continued(site, person, page):
+    site.script("Tell a story", Answer("Once upon", broken=True))
+    say(person.open(page), "Tell a story")
+    expect(button(page, "Copy the unfinished reply")).to_be_visible()
+    button(page, "Continue").dblclick()
+    expect(page.locator("[data-number] .prose")).to_have_text(["Once upon", "Noted."])
+    assert "Once upon" in site.requests_for("Continue from where you stopped.")[-1].prompt
+
+
+def test_cancelled_message_returns_to_the_box_and_reaches_no_model(site, person, page):
+    gate = Gate()
+    site.script("Slow", ["Wait", gate])
+    say(person.open(page), "Slow")
+    expect(page.locator("main .prose")).to_have_text("Wait")
+    say(page, "Oops <b>")
+    button(page, "Cancel").dblclick()
+    expect(box(page)).to_have_value("Oops <b>")
+    gate.release()
+    say(page, "Meant this")
+    expect(page.locator("#turn-1")).to_contain_text("Meant this")
+    assert not any("Oops" in request.prompt for request in site.provider.requests)
+
+
+def test_page_and_address_agree_after_back_and_forward(person, page):
+    say(person.open(page), "First words")
+    expect(page).to_have_url(re.compile("/c/"))
+    page.evaluate("history.back()")
+    expect(page.get_by_text("What’s on your mind?")).to_be_visible()
+    page.wait_for_load_state()
+    page.evaluate("history.forward()")
+    expect(page.locator("#turn-0")).to_contain_text("First words")
+
+
+def test_message_whose_answer_was_lost_is_sent_once(person, page):
+    page.expected_errors.append("ERR_FAILED")
+
+    def lose_answer(route):
+        route.fetch()
+        route.abort()
+
+    person.open(page)
+    page.route("**/c/start/", lose_answer, times=1)
+    say(page, "Only once")
+    expect(page.locator("[data-refusal]")).to_be_visible()
+    page.reload()
+    box(page).press("Enter")
+    expect(page.locator("#turn-0")).to_contain_text("Only once")
+    expect(page.locator("#sidebar").get_by_role("link", name="Only once")).to_have_count(1)
+
+    page.route("**/send/", lose_answer, times=1)
+    say(page, "This too")
+    expect(page.locator("#turn-1")).to_contain_text("This too")
+    expect(box(page)).to_have_value("")
+    expect(page.locator("[data-refusal]")).to_be_hidden()
+
+
+def test_escape_keeps_an_edit_and_cancel_drops_it(person, page):
+    person.open(page, person.send("As it was"))
+    text = page.get_by_label("Edited message")
+    button(page, "Edit message").click()
+    text.fill("Half a change")
+    page.keyboard.press("Escape")
+    button(page, "Edit message").click()
+    expect(text).to_have_value("Half a change")
+    button(page.get_by_role("dialog"), "Cancel").click()
+    button(page, "Edit message").click()
+    expect(text).to_have_value("As it was")
