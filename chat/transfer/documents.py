@@ -21,6 +21,7 @@ _Event = tuple[str, Any]
 _CHUNK_CHARACTERS = MEGABYTE
 #: Where an object keeps a list of conversations, which is then never held whole.
 _LISTS = ("chats", "conversations")
+_LIST_OF_CHATS = re.compile(r'\s*\[\s*(?:\[|\{.{0,2000}?"(?:\w*messages|mapping|chat)"\s*:)')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _CUT_SHORT = "The file is cut short: it ends in the middle of its JSON. Download it again."
@@ -101,9 +102,10 @@ def _read_stream(start: str, text: IO[str]) -> Iterator[object]:
 
 def _read_lines(first_line: str, text: IO[str]) -> Iterator[object]:
     """Parse each line apart, so that a damaged one doesn't lose those after it."""
-    line = first_line
+    line, is_first = first_line, True
     while line:
         pieces = _rest_of_line(line, text)
+        lists_chats = bool(_LIST_OF_CHATS.match(line))
         damage = None
         try:
             yield from _documents(_events(pieces))
@@ -113,8 +115,10 @@ def _read_lines(first_line: str, text: IO[str]) -> Iterator[object]:
         line = text.readline(_CHUNK_CHARACTERS)
         while line.isspace():
             line = text.readline(_CHUNK_CHARACTERS)
-        if isinstance(damage, _CutShort) and not line:
+        # One skipped line must not stand for a whole file, or for any number of chats.
+        if damage and (lists_chats or (not line and (is_first or isinstance(damage, _CutShort)))):
             raise damage
+        is_first = False
         if damage:
             yield BadChat("a line that is not valid JSON")
 

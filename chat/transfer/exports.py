@@ -11,6 +11,7 @@ from chat.models import Conversation, Preferences
 from chat.transfer.formats.longthread import (
     ChatDetails,
     Heading,
+    SavedExchange,
     SavedMessage,
     SavedPreferences,
     SavedReply,
@@ -45,6 +46,7 @@ def chat_as_json(conversation: Conversation) -> Iterator[str]:
 
 
 def chat_as_markdown(conversation: Conversation) -> Iterator[str]:
+    unanswered = _unanswered(conversation)
     yield f"# {one_line(conversation.title) or 'Chat'}\n"
     if pins := Note.objects.filter(history=conversation.history_id).pins():
         yield "\n## Pinned\n"
@@ -53,6 +55,10 @@ def chat_as_markdown(conversation: Conversation) -> Iterator[str]:
         for message in turn.record().messages:
             at = message.occurred_at or turn.occurred_at
             yield f"\n## {_SPEAKERS[message.role]} ({at:%Y-%m-%d %H:%M} UTC)\n\n{message.content}\n"
+    for exchange in unanswered:
+        yield f"\n## You ({exchange.sent_at:%Y-%m-%d %H:%M} UTC)\n\n{exchange.message}\n"
+        if exchange.text:
+            yield f"\n## Assistant (unfinished)\n\n{exchange.text}\n"
 
 
 def _export(heading: Heading, chats: QuerySet[Conversation]) -> Iterator[str]:
@@ -69,6 +75,7 @@ def _export(heading: Heading, chats: QuerySet[Conversation]) -> Iterator[str]:
 
 def _chat(conversation: Conversation) -> Iterator[str]:
     history = conversation.history
+    unanswered = _unanswered(conversation)
     details = ChatDetails.model_validate(
         vars(conversation)
         | {
@@ -87,7 +94,13 @@ def _chat(conversation: Conversation) -> Iterator[str]:
     yield from _list("turns", map(_turn, _paged(turns, "number")))
     yield from _list("summaries", _summaries(history))
     yield from _list("notes", (_saved(SavedNote, note) for note in _paged(touched, "pk")))
+    if unanswered:
+        yield from _list("unanswered", unanswered)
     yield "}"
+
+
+def _unanswered(conversation: Conversation) -> list[SavedExchange]:
+    return [_saved(SavedExchange, one) for one in conversation.exchanges.filter(replaces=None)]
 
 
 def _turn(turn: Turn) -> SavedTurn:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from filelock import FileLock, Timeout
 
 from chat.models import Preferences
 from chat.transfer import uploads
 from chat.transfer.archives import ExportFile
 from chat.transfer.formats import NotAChat, read_document
-from chat.transfer.formats.longthread import Heading, SavedChat, SavedPreferences
+from chat.transfer.formats.longthread import Heading, SavedChat
 from chat.transfer.formats.threads import Thread
 from chat.transfer.imported_chats import Pacer
 from chat.transfer.limits import BadChat, BadFile
@@ -66,17 +67,18 @@ class Importer:
                 self._on_progress(self)
                 if self._strays == self._place >= _MOST_STRAYS:
                     break
-        except BadFile:
+        except BadFile as error:
             self._adopter.flush()
-            raise
+            if self._place == self._strays:
+                raise
+            raise BadFile(f"{error} The import stopped after chat no. {self._place:,}.") from None
         self._adopter.flush()
         if self._strays == self._place and not self._heading:
             self.tally.skipped.clear()
             raise BadFile(_NO_EXPORT)
-        # Settings come with a first import only: afterwards the ones here are the newer.
-        seen_before = self.tally.known_chats or self.tally.continued_chats
-        if self._heading and self._heading.preferences and not seen_before:
-            self._restore_preferences(self._heading.preferences)
+        self._settle_preferences(
+            seen_before=bool(self.tally.known_chats or self.tally.continued_chats)
+        )
 
     def _take(self, document: object) -> None:
         try:
@@ -99,15 +101,28 @@ class Importer:
         if isinstance(chat, Thread):
             self._adopter.adopt(chat)
         else:
-            conversation = Restoration(self._owner, chat, self._pacer, self.tally).run()
-            self.tally.history_ids.append(conversation.history_id)
+            restoration = Restoration(self._owner, chat, self._pacer, self.tally)
+            # Before any chat, so that an import that is broken off has dealt with them.
+            self._settle_preferences(seen_before=restoration.found is not None)
+            self.tally.history_ids.append(restoration.run().history_id)
 
-    def _restore_preferences(self, saved: SavedPreferences) -> None:
-        preferences, _ = Preferences.objects.get_or_create(user=self._owner)
-        if saved == SavedPreferences() or preferences.instructions:
+    def _settle_preferences(self, *, seen_before: bool) -> None:
+        """Settings come with a first import only: afterwards the ones here are the newer."""
+        if not (self._heading and (saved := self._heading.preferences)):
             return
-        preferences.instructions = saved.instructions
-        preferences.save(update_fields=["instructions"])
-        if not saved.recall_across_chats:
-            Scope.objects.filter(pk=scope_of(self._owner).pk).update(recall_across_chats=False)
-        self.tally.preferences = True
+        self._heading.preferences = None
+        preferences, _ = Preferences.objects.get_or_create(user=self._owner)
+        scope = scope_of(self._owner)
+        differing = {
+            "personal instructions": saved.instructions not in ("", preferences.instructions),
+            "switch for recall across chats": scope.recall_across_chats > saved.recall_across_chats,
+        }
+        if seen_before or preferences.instructions:
+            self.tally.unapplied = [name for name, differs in differing.items() if differs]
+        elif any(differing.values()):
+            with transaction.atomic():
+                preferences.instructions = saved.instructions
+                preferences.save(update_fields=["instructions"])
+                if not saved.recall_across_chats:
+                    Scope.objects.filter(pk=scope.pk).update(recall_across_chats=False)
+            self.tally.preferences = True

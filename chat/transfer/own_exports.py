@@ -5,7 +5,7 @@ import uuid
 from django.contrib.auth.models import User
 
 from chat.conversations.new_chats import open_conversation
-from chat.models import Conversation, Reply
+from chat.models import Conversation, Exchange, Reply
 from chat.transfer import imported_chats
 from chat.transfer.formats.longthread import SavedChat, SavedTurn
 from chat.transfer.imported_chats import batches, mark
@@ -19,6 +19,7 @@ from memory.models import History, Turn
 from memory.values import Message
 
 _MADE_BY_IMPORT = mark("chat")
+_IMPORTED_KEY = "imported-"
 
 
 class Restoration:
@@ -30,11 +31,12 @@ class Restoration:
         self._owner, self._saved, self._pacer, self._tally = owner, saved, pacer, tally
         self._origin = imported_chats.origin_of(owner, f"Longthread {saved.id}")
         self._counted = False
+        found = imported_chats.find_conversation(self._origin)
+        #: The chat, if it was here already.
+        self.found = found or Conversation.objects.filter(id=saved.id, owner=owner).first()
 
     def run(self) -> Conversation:
-        found = imported_chats.find_conversation(self._origin)
-        found = found or Conversation.objects.filter(id=self._saved.id, owner=self._owner).first()
-        self._conversation = found or self._create()
+        self._conversation = self.found or self._create()
         self._history = self._conversation.history
         self._known = imported_chats.marks_of(self._conversation, self._origin)
 
@@ -70,6 +72,16 @@ class Restoration:
                     include={"created_at", "active_at", "pinned", "archived", "model"}
                 )
             )
+            # Stopped, since an import asks no model for anything.
+            Exchange.objects.bulk_create(
+                Exchange(
+                    conversation=conversation,
+                    key=f"{_IMPORTED_KEY}{place}",
+                    state=Exchange.State.STOPPED,
+                    **one.model_dump(),
+                )
+                for place, one in enumerate(saved.unanswered)
+            )
             imported_chats.record(conversation, self._origin, [_MADE_BY_IMPORT])
         self._tally.new_chats += 1
         self._counted = True
@@ -104,6 +116,8 @@ class Restoration:
         row = Conversation.objects.filter(id=self._conversation.id)
         with self._pacer.transaction():
             pairs = list(zip(batch, restore_turns(self._history, entries), strict=True))
+            if self.found:
+                self._drop_answered(batch)
             edited = [turn.pk for saved, turn in pairs if saved.edited]
             Turn.objects.filter(pk__in=edited).update(edited=True)
             Reply.objects.bulk_create(
@@ -118,6 +132,13 @@ class Restoration:
             imported_chats.record(self._conversation, self._origin, map(_turn_mark, batch))
         self._tally.turns += len(batch)
         self._count_as_continued()
+
+    def _drop_answered(self, batch: list[SavedTurn]) -> None:
+        """A message that an earlier export had as unanswered may now arrive as a turn."""
+        waiting = self._conversation.exchanges.filter(
+            key__startswith=_IMPORTED_KEY, state=Exchange.State.STOPPED
+        )
+        waiting.filter(sent_at__in=[turn.occurred_at for turn in batch]).delete()
 
 
 def _turn_mark(turn: SavedTurn) -> bytes:

@@ -24,6 +24,8 @@ class Tally:
     summaries: int = 0
     notes: int = 0
     preferences: bool = False
+    #: The file's settings that differ from the account's, which were kept.
+    unapplied: list[str] = field(default_factory=list)
     #: By reason: how many chats, and the places in the file of the first few.
     skipped: dict[str, int] = field(default_factory=dict)
     skipped_places: dict[str, list[int]] = field(default_factory=dict)
@@ -65,6 +67,8 @@ class Tally:
             lines.append(f"Restored {summaries}, and {self.notes:,} of your pins and notes.")
         if self.preferences:
             lines.append("Restored your personal instructions and recall setting.")
+        if self.unapplied:
+            lines.append(f"Kept your {' and '.join(self.unapplied)} in place of the file’s.")
         if self.known_chats:
             lines.append(f"Skipped {counted(self.known_chats, 'chat')}: already here.")
         for reason, count in sorted(self.skipped.items()):

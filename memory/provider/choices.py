@@ -39,7 +39,7 @@ def find_provider(reference: str) -> Provider | None:
         return None
     if match := _REFERENCE.fullmatch(reference):
         connection = tables.Connection.objects.filter(code=match[1]).first()
-        provider = connection and connected_provider(connection)
+        provider = connected_provider(connection) if connection else None
     else:
         provider = environments_provider()
     if provider is None:

@@ -60,6 +60,14 @@ class SavedTurn(BaseModel):
         return "\n".join(message.content for message in self.messages)
 
 
+class SavedExchange(BaseModel):
+    """A message that was not in the log yet, with as much of its reply as had arrived."""
+
+    message: Text
+    sent_at: Moment
+    text: Text = ""
+
+
 class ChatDetails(BaseModel):
     id: UUID
     title: Text
@@ -80,6 +88,7 @@ class SavedChat(ChatDetails):
     summaries: list[SavedSegment] = []
     #: Pins, and the notes that a person has edited or removed.
     notes: list[SavedNote] = []
+    unanswered: Annotated[list[SavedExchange], Field(max_length=1000)] = []
 
     @model_validator(mode="after")
     def _numbers_ascend(self) -> Self:

@@ -156,3 +156,13 @@ def test_json_with_a_whole_value_on_a_line_is_not_taken_for_lines(bring, owner, 
     tally = bring((layout % json.dumps(CHAT)).encode())
     assert chats_of(owner) == [[TEXTS]]
     assert "a line that is not valid JSON" not in tally.skipped
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n\r\n", f"\n{json.dumps(CHAT)}\n"])
+@pytest.mark.parametrize("value", ["NaN", "-Infinity", "[" * 300 + "]" * 300])
+def test_damage_in_a_list_on_one_line_says_where_the_import_stopped(bring, owner, value, ending):
+    chats = [plain([f"Chat {number}", "Yes"]) for number in range(5)]
+    chats[1]["odd"] = "VALUE"
+    with pytest.raises(BadFile, match=r"stopped after chat no\. 1\."):
+        bring((json.dumps(chats).replace('"VALUE"', value) + ending).encode())
+    assert len(chats_of(owner)) == 1

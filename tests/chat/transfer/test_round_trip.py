@@ -185,3 +185,41 @@ def test_wishes_arrive_as_the_person_left_them(conversation, owner, stranger, br
         bring(exported(owner), stranger)
         arrived = [wish.text for wish in wishes_for(history_of(stranger))]
         assert arrived == ["Call me Anna.", "Never use semicolons."]
+
+
+def test_import_that_is_broken_off_has_applied_the_settings(lived_in, owner, stranger, bring):
+    def stop(importer):
+        if importer.tally.new_chats:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        bring(exported(owner), stranger, on_progress=stop)
+    assert not bring(exported(owner), stranger).unapplied
+    assert Preferences.objects.get(user=stranger).instructions == "Be brief."
+    assert not scope_of(stranger).recall_across_chats
+
+
+def test_settings_that_are_not_applied_are_named(lived_in, owner, stranger, bring):
+    Preferences.objects.create(user=stranger, instructions="Mine.")
+    report = " ".join(bring(exported(owner), stranger).details())
+    assert "Kept your personal instructions and switch for recall across chats" in report
+
+
+def test_messages_without_a_reply_are_exported_and_come_in_once(
+    conversation, owner, stranger, bring
+):
+    failed = conversation.exchanges.create(key="a", message="Tell me", text="Half", state="failed")
+    conversation.exchanges.create(key="b", message="And then?")
+    markdown = "".join(chat_as_markdown(conversation))
+    assert all(words in markdown for words in ("Tell me", "Half", "And then?"))
+    bring(exported(owner), stranger)
+    theirs = Conversation.objects.get(owner=stranger)
+    assert list(theirs.exchanges.values_list("message", "text", "state")) == [
+        ("Tell me", "Half", "stopped"),
+        ("And then?", "", "stopped"),
+    ]
+    append_turn(conversation.history, exchange("Tell me", "Whole"), occurred_at=failed.sent_at)
+    failed.delete()
+    bring(exported(owner), stranger)
+    assert logged(theirs) == [["Tell me", "Whole"]]
+    assert theirs.exchanges.get().message == "And then?"
