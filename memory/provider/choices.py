@@ -24,7 +24,7 @@ _BUILT_IN_REPLY_TOKENS = 1024
 _BUDGET_TOKENS = 16_000
 #: A model's parameters as its name gives them: 8b, e4b, 360M. Not the active ones, as in A3B.
 _SIZE = re.compile(r"(?<![a-z\d.])e?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)
-#: docs/figures.md has what tools do to a smaller model's answers.
+#: Tools have not been shown to do a smaller model's answers no harm.
 _MOST_BILLIONS_WITHOUT_TOOLS = 4
 
 
