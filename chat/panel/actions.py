@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
 from chat.access import View, own_conversation
+from chat.inspector.origins import digest
 from chat.models import Conversation
-from chat.panel.templatetags.seen import fingerprint
 from memory.correcting import BadCorrection, correct_segment, rewrite_segment, segments_above
 from memory.locking import changing
 from memory.models import History, Segment, Turn
@@ -44,7 +44,7 @@ class _ChangedMeanwhile(Exception):
 
 def _check_seen(request: HttpRequest, own_words: str) -> None:
     """Keep a form that was opened on older words from overwriting the person's own."""
-    now = fingerprint(own_words)
+    now = digest(own_words)
     if request.POST.get("seen", now) != now:
         raise _ChangedMeanwhile(now)
 

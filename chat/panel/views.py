@@ -1,7 +1,5 @@
 """The panel's content, which the page asks for again and again while the panel is open."""
 
-from zlib import crc32
-
 from django import forms
 from django.conf import settings
 from django.core.exceptions import BadRequest
@@ -10,6 +8,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from chat.access import own_conversation
+from chat.inspector.origins import digest
 from chat.models import Conversation
 from chat.panel.contents import open_cell, read_notes
 from chat.replies.prompt import build_reply_prompt
@@ -43,7 +42,7 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
     """Draw the panel, or answer 204 if the `version` that the page has is still current."""
     history = conversation.history
     stalled = history.due_at is not None and not Worker.objects.alive().exists()
-    version = f"{history.version}.{crc32(conversation.model.encode())}.{stalled:d}"
+    version = f"{history.version}.{digest(conversation.model)}.{stalled:d}"
     if request.GET.get("version") == version:
         return HttpResponse(status=204)
 

@@ -35,12 +35,12 @@ class Answer:
         self._splitter = splitter
         self._has_choices = self._refused = False
         self._calls_at: dict[int | None, ToolCall] = {}
-        self._all_characters = 0
+        self._call_characters = 0
 
     def read(self, event: object) -> list[Delta]:
         if event is transport.DONE:
             # Some gateways give no finish reason after a whole answer.
-            if self._all_characters:
+            if self.characters or self._call_characters:
                 self._finish(self.finish_reason or "stop")
             return []
         fields = _mapping(event)
@@ -62,12 +62,11 @@ class Answer:
         text = _text(message.get("content")) + refusal
         reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
         self.characters += len(text) + len(reasoning)
-        self._all_characters += len(text) + len(reasoning)
         if isinstance(calls := message.get("tool_calls"), list):
-            self._all_characters += len(str(calls)) if calls else 0
+            self._call_characters += len(str(calls)) if calls else 0
             for call in calls:
                 self._read_call(_mapping(call))
-        if self._all_characters > _MOST_CHARACTERS:
+        if self.characters + self._call_characters > _MOST_CHARACTERS:
             raise ProviderError(
                 f"The model's answer ran past {_MOST_CHARACTERS:,} characters. "
                 "Set LONGTHREAD_REPLY_TOKENS to limit it."

@@ -1,11 +1,8 @@
-from hashlib import sha256
+"""The filter by which a form says which words it was opened on."""
 
 from django import template
 
+from chat.inspector.origins import digest
+
 register = template.Library()
-
-
-@register.filter
-def fingerprint(text: str) -> str:
-    """By this a form says which words it was opened on."""
-    return sha256(text.encode()).hexdigest()[:16]
+register.filter("fingerprint", digest)
