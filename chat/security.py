@@ -33,7 +33,7 @@ def content_security_policy(get_response: _View) -> _View:
         if "[" in socket_origin:
             socket_origin = ""  # A policy has no way to spell an IPv6 address.
         response = get_response(request)
-        response["Content-Security-Policy"] = _POLICY.format(socket_origin=socket_origin)
+        response.setdefault("Content-Security-Policy", _POLICY.format(socket_origin=socket_origin))
         # Otherwise a browser resolves the host of every link that a model writes.
         response["X-DNS-Prefetch-Control"] = "off"
         if response.get("Content-Type", "").startswith("text/html"):

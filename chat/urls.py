@@ -1,13 +1,17 @@
+from django.conf import settings
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
 from django.views.defaults import bad_request
 
+from chat.conversations.answers import from_script
 from memory.api.refusals import Refusal
 
 urlpatterns = [
     path("", include("chat.conversations.urls")),
     path("", include("chat.demo.urls")),
+    path("", include("chat.files.urls")),
     path("", include("chat.inspector.urls")),
     path("", include("chat.panel.urls")),
     path("", include("chat.preferences.urls")),
@@ -27,4 +31,10 @@ def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/v1/"):
         message = "The request's Host is not this site's. Check the address, or LONGTHREAD_URL."
         return Refusal("bad_request", message).response()
+    if isinstance(exception, RequestDataTooBig):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
+        reason = f"This message is past the limit of {limit} MB, so attach it as a file instead."
+        if from_script(request):
+            return JsonResponse({"error": reason}, status=413)
+        return HttpResponse(reason, "text/plain; charset=utf-8", status=413)
     return bad_request(request, exception)

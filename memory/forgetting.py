@@ -7,13 +7,13 @@ above it, one a level, are deleted here; contexts use their children until they 
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from memory.database.cascade import delete_in_bulk
-from memory.database.scrub import request_scrub
+from memory.files import attachments
 from memory.grid import FAN_OUT, Cell
-from memory.locking import changing
-from memory.models import History, Scope, Segment, Turn
+from memory.locking import changing, note_erased
+from memory.models import History, Segment, Turn
 from memory.models.segments import in_cells
 from memory.notes.standing import note_wishes
 from memory.signals import erasing
@@ -39,6 +39,7 @@ def delete_turns(history: History, numbers: Collection[int]) -> Counter[str]:
         history.save(update_fields=["turn_count", "tokens"])
         mark_due(history)
         note_erasure(history)
+        attachments.delete_unattached(history.scope_id)
     return deleted
 
 
@@ -60,8 +61,10 @@ def replace_turn(turn: Turn, messages: Sequence[Message]) -> Turn:
     replacement.set_messages(messages)
     with changing(history):
         turn.refresh_from_db(fields=["number"])
+        attachments.detach(history, (file for one in messages for file in one.files))
         delete_turns(history, [turn.number])
         replacement.save()
+        attachments.attach([replacement])
         note_wishes([replacement])
         history.turn_count += 1
         history.tokens += replacement.tokens
@@ -76,7 +79,9 @@ def delete_history(history: History) -> Counter[str]:
         note_erasure(history)
         deleted = delete_in_bulk(history.turns.all()) + delete_in_bulk(history.segments.all())
         # Django's own way for the few rows that are left, some of which have signals.
-        return deleted + Counter(History.objects.filter(pk=history.pk).delete()[1])
+        deleted += Counter(History.objects.filter(pk=history.pk).delete()[1])
+        attachments.delete_unattached(history.scope_id)
+    return deleted
 
 
 def corrections_over(history: History, numbers: Collection[int]) -> QuerySet[Segment]:
@@ -91,5 +96,4 @@ def _cells_over(history: History, numbers: Collection[int]) -> set[Cell]:
 
 def note_erasure(history: History) -> None:
     """Mark every copy made so far as suspect, and ask for the bytes to go. Call under the lock."""
-    Scope.objects.filter(pk=history.scope_id).update(erasures=F("erasures") + 1)
-    request_scrub()
+    note_erased(history.scope_id)

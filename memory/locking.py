@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import F
 
+from memory.database.scrub import request_scrub
 from memory.models import History, Scope
 
 
@@ -28,6 +29,12 @@ def changing(history: History) -> Iterator[None]:
         _raise_version(History, history.pk)
         history.refresh_from_db()
         yield
+
+
+def note_erased(scope_id: int) -> None:
+    """Mark every copy made so far as suspect, and ask for the bytes to go. Call under the lock."""
+    Scope.objects.filter(pk=scope_id).update(erasures=F("erasures") + 1)
+    request_scrub()
 
 
 def _raise_version(model: type[Scope | History], pk: int) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from memory.files.attachments import attach
 from memory.locking import changing
 from memory.models import History, Scope, Turn
 from memory.notes.standing import note_wishes
@@ -87,4 +88,5 @@ def store_turns(scope_id: int, turns: Sequence[Turn]) -> None:
     for offset, turn in enumerate(turns, first):
         turn.scope_id, turn.offset = scope_id, offset
     note_wishes(Turn.objects.bulk_create(turns))
+    attach(turns)
     scope.update(next_offset=first + len(turns))

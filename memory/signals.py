@@ -2,13 +2,15 @@
 
 from django.dispatch import Signal
 
-# These two say that copies of some text must go. Each is sent under the scope's lock, in the
+# These three say that copies of some text must go. Each is sent under the scope's lock, in the
 # transaction that removes the text and before it does.
 
 #: With `history`, and `turns`: a queryset of those to go, or None when the whole history does.
 erasing = Signal()
 #: With `history` and `text`: a note or a pin is about to be removed or reworded.
 retracting = Signal()
+#: With `scope_id`, and the `ids` of the files that are to go.
+erasing_files = Signal()
 
 #: With a provider's `server`. A receiver returns whether a reply is being asked of it.
 finding_replies = Signal()

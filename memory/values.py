@@ -11,11 +11,32 @@ NoteKind = Literal["identifier", "value", "decision", "question", "pin", "wish",
 
 
 @dataclass(frozen=True)
+class FileRecord:
+    """A file as its message names it."""
+
+    id: str
+    #: Empty for a paste.
+    name: str
+    about: str
+    is_picture: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.name or "Pasted text"
+
+
+@dataclass(frozen=True)
 class Message:
     role: Role
     content: str
     #: Set only where it differs from the time of the turn.
     occurred_at: datetime | None = None
+    files: tuple[FileRecord, ...] = ()
+
+    @property
+    def with_file_names(self) -> str:
+        named = (f"[Attached: {file.title}]" for file in self.files)
+        return "\n".join(filter(None, [self.content, *named]))
 
 
 @dataclass(frozen=True)
@@ -85,6 +106,25 @@ class RecalledPassage:
     source: str | None = None
     #: What a prompt puts before and after the text: the marks of its cuts, and any fences.
     margins: tuple[str, str] = ("", "")
+
+
+@dataclass(frozen=True)
+class FilePassage:
+    """What a prompt has of a file: some of its text, its outline, or a picture."""
+
+    file: FileRecord
+    #: "named" has only the name, and "unseen" is a picture for a model that takes none.
+    extent: Literal["whole", "part", "outline", "picture", "unseen", "named"]
+    #: Where it is attached. It has no turn if it comes with the new message.
+    history_id: int | None
+    turn_number: int | None
+    origin: Literal["message", "chat", "project", "other chat"]
+    text: str = ""
+    #: "page 212", or "sheet Costs, rows 4-19".
+    place: str = ""
+    #: That of its first excerpt, or a picture's page.
+    position: int = 0
+    picture_tokens: int = 0
 
 
 @dataclass(frozen=True)

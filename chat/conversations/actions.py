@@ -11,6 +11,8 @@ from chat.conversations.forms import MessageForm, ModelForm, first_error
 from chat.conversations.new_chats import start_conversation
 from chat.models import Conversation
 from chat.replies import exchanges, lifecycle
+from chat.replies.long_messages import made_to_fit
+from memory.files.limits import BadFile
 from memory.log import set_time_zone
 
 
@@ -49,7 +51,7 @@ def retry_reply(request: HttpRequest, conversation: Conversation, key: str) -> H
 @require_POST
 @own_conversation
 def discard_message(request: HttpRequest, conversation: Conversation, key: str) -> HttpResponse:
-    if not exchanges.discard(conversation, key):
+    if not exchanges.discard(conversation, key, keep_files="takes_back" in request.POST):
         reason = "That message has been answered meanwhile. Delete its turn instead."
         return refuse(request, conversation, reason, HTTPStatus.CONFLICT)
     return done(request, conversation)
@@ -59,17 +61,20 @@ def _send(request: HttpRequest, conversation: Conversation | None, model: str) -
     if refusal := refuse_if_too_fast(request, conversation):
         return refusal
     owner = current_user(request)
-    form = MessageForm(request.POST, owner_id=owner.pk, model=model)
+    form = MessageForm(request.POST)
     if not form.is_valid():
         return refuse(request, conversation, first_error(form))
-    key, message = form.cleaned_data["key"], form.cleaned_data["message"]
+    key, typed, files = map(form.cleaned_data.__getitem__, ("key", "message", "file"))
     if time_zone := form.cleaned_data["time_zone"]:
         set_time_zone(owner, time_zone)
     try:
-        if conversation is None:
-            conversation = start_conversation(owner, key, message, model=model)
-        else:
-            exchanges.send(conversation, key, message)
+        with made_to_fit(owner, model, typed, files) as (message, uploads):
+            if conversation is None:
+                conversation = start_conversation(owner, key, message, model=model, uploads=uploads)
+            else:
+                exchanges.send(conversation, key, message, uploads=uploads)
+    except BadFile as error:
+        return refuse(request, conversation, str(error))
     except exchanges.TooManyWaiting as error:
         return refuse(request, conversation, str(error), HTTPStatus.TOO_MANY_REQUESTS)
     lifecycle.wake(conversation.id)

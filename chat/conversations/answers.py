@@ -12,7 +12,7 @@ from memory.runtime.rates import count_request
 
 
 def done(request: HttpRequest, conversation: Conversation) -> HttpResponse:
-    if _from_script(request):
+    if from_script(request):
         return JsonResponse({"url": conversation.get_absolute_url()})
     return redirect(conversation)
 
@@ -23,7 +23,7 @@ def refuse(
     reason: str,
     status: int = HTTPStatus.BAD_REQUEST,
 ) -> HttpResponse:
-    if _from_script(request):
+    if from_script(request):
         return JsonResponse({"error": reason}, status=status)
     draft = request.POST.get("message", "")
     return render_chat_page(request, conversation, status=status, refusal=reason, draft=draft)
@@ -41,5 +41,5 @@ def refuse_if_too_fast(
     return response
 
 
-def _from_script(request: HttpRequest) -> bool:
+def from_script(request: HttpRequest) -> bool:
     return request.get_preferred_type(["text/html", "application/json"]) == "application/json"

@@ -5,14 +5,12 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
-from django.http import QueryDict
 
-from chat.replies.prompt import check_message_size
-from memory.context import MessageTooLarge
 from memory.provider import ProviderError
 from memory.provider.offers import is_offered
 from memory.text import clean_text
 
+_DAMAGED = "This form is damaged. Reload the page and send it again."
 _time_zones = cache(available_timezones)
 
 
@@ -24,26 +22,26 @@ class _MessageField(forms.Field):
         return text if visible else ""
 
 
+class _IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[str]:
+        try:
+            return [str(uuid.UUID(id)) for id in value or ()]
+        except ValueError as error:
+            raise forms.ValidationError(_DAMAGED) from error
+
+
 class MessageForm(forms.Form):
-    message = _MessageField(error_messages={"required": "Write a message first."})
-    key = forms.SlugField(
-        max_length=64,
-        required=False,
-        error_messages={"invalid": "This form is damaged. Reload the page and send it again."},
-    )
+    message = _MessageField(required=False)
+    #: Uploads, or in an edit those of the old message's files that stay.
+    file = _IdsField(required=False)
+    key = forms.SlugField(max_length=64, required=False, error_messages={"invalid": _DAMAGED})
     time_zone = forms.Field(required=False)
 
-    def __init__(self, data: QueryDict, *, owner_id: int, model: str) -> None:
-        super().__init__(data)
-        self._owner_id, self._model = owner_id, model
-
-    def clean_message(self) -> str:
-        message: str = self.cleaned_data["message"]
-        try:
-            check_message_size(self._owner_id, self._model, message)
-        except MessageTooLarge as error:
-            raise forms.ValidationError(str(error)) from error
-        return message
+    def clean(self) -> None:
+        if not (self.cleaned_data["message"] or self.data.get("file")):
+            self.add_error("message", "Write a message first.")
 
     def clean_time_zone(self) -> str:
         """Return the browser's zone, or nothing: an unknown one mustn't stop a message."""

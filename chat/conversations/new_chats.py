@@ -1,6 +1,7 @@
 """Making a conversation."""
 
 import uuid
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -40,13 +41,15 @@ def open_conversation(
     return conversation
 
 
-def start_conversation(owner: User, key: str, message: str, *, model: str = "") -> Conversation:
-    """Begin a chat with its first message. The same `key` gives the same chat."""
+def start_conversation(
+    owner: User, key: str, message: str, *, model: str = "", uploads: Sequence[str] = ()
+) -> Conversation:
+    """Begin a chat with its first message. The same `key` gives the same chat. Raises BadFile."""
     conversation_id = uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}")
     scope, title = scope_of(owner), title_from(message)
     with changing_scope(scope.pk):
         if conversation := find_owned(conversation_id, owner):
-            exchanges.send(conversation, key, message)
+            exchanges.send(conversation, key, message, uploads=uploads)
             return conversation
         history = History.objects.create(
             scope=scope, kind=History.Kind.CHAT, name=str(conversation_id), title=title
@@ -59,6 +62,9 @@ def start_conversation(owner: User, key: str, message: str, *, model: str = "") 
             title_is_automatic=True,
             model=model,
         )
+        if uploads:
+            exchanges.send(conversation, key, message, uploads=uploads)
+            return conversation
         # Not `send`: there is no line to check yet, no title to follow and no tab to tell.
         first = Exchange(conversation=conversation, key=key, message=message)
         Exchange.objects.bulk_create([first])

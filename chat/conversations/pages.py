@@ -19,7 +19,6 @@ from chat.conversations.model_choice import describe_choice
 from chat.embedded.in_use import read_status
 from chat.models import Conversation
 from memory.built_in import LARGER_DOWNLOAD_GB
-from memory.provider import budget_tokens
 
 _LARGEST_NUMBER = 2**31 - 1
 
@@ -47,7 +46,6 @@ def render_chat_page(
         "model_status": model_status,
         "larger_download_gb": LARGER_DOWNLOAD_GB,
         "key": new_key(),
-        "budget_tokens": budget_tokens(model),
         "largest_bytes": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         **extra,
     }

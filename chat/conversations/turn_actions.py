@@ -8,12 +8,14 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
-from chat.access import View, own_conversation
+from chat.access import View, current_user, own_conversation
 from chat.conversations.answers import done, refuse, refuse_if_too_fast
 from chat.conversations.forms import MessageForm, first_error, new_key
 from chat.models import Conversation
 from chat.replies import lifecycle, revisions
+from chat.replies.long_messages import made_to_fit
 from memory.context import MessageTooLarge
+from memory.files.limits import BadFile
 
 
 def _revision(view: View) -> View:
@@ -23,7 +25,7 @@ def _revision(view: View) -> View:
             return view(request, conversation, **kwargs)
         except revisions.Unconfirmed as error:
             answer = {"error": str(error), "unconfirmed": True}
-        except (revisions.Refused, MessageTooLarge) as error:
+        except (revisions.Refused, MessageTooLarge, BadFile) as error:
             answer = {"error": str(error)}
         return JsonResponse(answer, status=HTTPStatus.CONFLICT)
 
@@ -48,6 +50,7 @@ def edit_message(
         turn = revisions.find_turn(conversation, row)
         context = {
             "message": revisions.find_own_message(turn, ordinal),
+            "files": turn.record().messages[ordinal].files,
             "rest_of_turn": turn.record().messages[ordinal + 1 :],
             "loss": revisions.loss_from_editing(conversation, turn, ordinal),
             "key": new_key(),
@@ -55,12 +58,22 @@ def edit_message(
         return render(request, "chat/asking/edit.html", context)
     if refusal := refuse_if_too_fast(request, conversation):
         return refusal
-    form = MessageForm(request.POST, owner_id=conversation.owner_id, model=conversation.model)
+    form = MessageForm(request.POST)
     if not form.is_valid():
         return refuse(request, conversation, first_error(form))
     receipt = request.POST.get("receipt", "")
-    key, message = form.cleaned_data["key"], form.cleaned_data["message"]
-    revisions.edit(conversation, row, ordinal, key=key, message=message, receipt=receipt)
+    key, typed, kept = map(form.cleaned_data.__getitem__, ("key", "message", "file"))
+    with made_to_fit(current_user(request), conversation.model, typed, []) as (message, uploads):
+        revisions.edit(
+            conversation,
+            row,
+            ordinal,
+            key=key,
+            message=message,
+            receipt=receipt,
+            uploads=uploads,
+            kept_files=kept,
+        )
     lifecycle.wake(conversation.id)
     return done(request, conversation)
 

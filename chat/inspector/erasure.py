@@ -9,18 +9,18 @@ from django.dispatch import receiver
 from chat.inspector.models import KeptPrompt, PromptSize, ToolSteps
 from chat.inspector.origins import Origins, digest
 from memory.models import History, Turn
-from memory.signals import erasing, retracting
+from memory.signals import erasing, erasing_files, retracting
 
 
 @receiver(erasing)
 def _erase_for_turns(history: History, turns: QuerySet[Turn] | None, **_: object) -> None:
     key = str(history.pk)
     if turns is None:
-        _erase(history, lambda origins: key in origins["turns"])
+        _erase(history.scope_id, lambda origins: key in origins["turns"])
         return
     numbers = sorted(turns.values_list("number", flat=True))
     _erase(
-        history,
+        history.scope_id,
         lambda origins: any(
             bisect_left(numbers, start) < bisect_left(numbers, stop)
             for start, stop in origins["turns"].get(key, [])
@@ -33,14 +33,23 @@ def _erase_steps(history: History, turns: QuerySet[Turn] | None, **_: object) ->
     ToolSteps.objects.filter(quoted__in=history.turns.all() if turns is None else turns).delete()
 
 
+@receiver(erasing_files)
+def _erase_for_files(scope_id: int, ids: set[str], **_: object) -> None:
+    _erase(scope_id, lambda origins: not ids.isdisjoint(origins.get("files", ())))
+    ToolSteps.objects.filter(quoted_files__uuid__in=ids).delete()
+
+
 @receiver(retracting)
 def _erase_for_note(history: History, text: str, **_: object) -> None:
     note = digest(text)
-    _erase(history, lambda origins: origins["history"] == history.pk and note in origins["notes"])
+    _erase(
+        history.scope_id,
+        lambda origins: origins["history"] == history.pk and note in origins["notes"],
+    )
 
 
-def _erase(history: History, could_hold: Callable[[Origins], bool]) -> None:
-    kept = KeptPrompt.objects.filter(scope=history.scope_id).values_list("size", "origins")
+def _erase(scope_id: int, could_hold: Callable[[Origins], bool]) -> None:
+    kept = KeptPrompt.objects.filter(scope=scope_id).values_list("size", "origins")
     if spoiled := [size_id for size_id, origins in kept if could_hold(origins)]:
         KeptPrompt.objects.filter(size__in=spoiled).delete()
         PromptSize.objects.filter(pk__in=spoiled).update(erased=True)

@@ -57,7 +57,8 @@ def keep_prompt(
     If anything was erased since `basis`, only the prompt's numbers are kept.
     """
     found = [passage for step in steps for passage in step.passages]
-    with_found = replace(prompt.context, recalled=[*prompt.context.recalled, *found])
+    files = [*prompt.context.files, *(passage for step in steps for passage in step.files)]
+    with_found = replace(prompt.context, recalled=[*prompt.context.recalled, *found], files=files)
     origins = trace_origins(turn.history_id, with_found)
     tools = {"tools": sum(count_tokens(step.result) for step in steps)} if steps else {}
     erasures = Scope.objects.values_list("erasures", flat=True).get(pk=turn.scope_id)

@@ -46,6 +46,7 @@ class ToolSteps(models.Model):
     #: See chat.inspector.steps.
     steps = models.JSONField()
     quoted = models.ManyToManyField("memory.Turn", related_name="+")
+    quoted_files = models.ManyToManyField("files.File", related_name="+")
 
     class Meta:
         verbose_name_plural = "tool steps"

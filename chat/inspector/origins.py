@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from chat.models import Conversation
 from memory.context import Context
 from memory.grid import FAN_OUT, Cell, cell_of
-from memory.values import RecalledPassage
+from memory.values import FilePassage, RecalledPassage
 
 #: The first number of a run of turns, and the one after its last.
 Span = tuple[int, int]
@@ -23,6 +23,8 @@ class Origins(TypedDict):
     turns: dict[str, list[Span]]
     #: A digest of each note, pin, wish and correction.
     notes: list[str]
+    #: The ids of files.
+    files: NotRequired[list[str]]
 
 
 class Passage(TypedDict):
@@ -34,7 +36,16 @@ class Passage(TypedDict):
     title: str | None
 
 
+class FilePart(TypedDict):
+    id: str
+    title: str
+    extent: str
+    place: str
+    position: int
+
+
 class Contents(TypedDict):
+    files: NotRequired[list[FilePart]]
     turns: list[Span]
     summaries: list[Span]
     recalled: list[Passage]
@@ -65,12 +76,16 @@ def trace_origins(history_id: int, context: Context) -> Origins:
     spans = {history_id: own}
     for passage in context.recalled:
         spans.setdefault(passage.history_id, []).append(_one(passage.turn_number))
+    for part in context.files:
+        if part.history_id is not None and part.turn_number is not None:
+            spans.setdefault(part.history_id, []).append(_one(part.turn_number))
     for other_id, span in _title_origins(context.recalled):
         spans[other_id].append(span)
     return Origins(
         history=history_id,
         turns={str(key): _merged(value) for key, value in spans.items()},
         notes=[digest(note.text) for note in (*context.pins, *context.notes, *context.standing)],
+        files=sorted({part.file.id for part in context.files}),
     )
 
 
@@ -86,6 +101,7 @@ def list_contents(context: Context) -> Contents:
             (before[1], after[0]) for before, after in pairwise(accounted) if after[0] <= oldest
         ]
     return Contents(
+        files=list(map(file_part, context.files)),
         turns=_merged(_one(turn.number) for turn in context.turns),
         summaries=sorted(given),
         recalled=[
@@ -102,6 +118,16 @@ def list_contents(context: Context) -> Contents:
         cut_summaries=cut_summaries,
         shortened_turns=_merged(map(_one, context.shortened_turns)),
         shortened_summaries=[_span(cell_of(segment)) for segment in context.shortened_segments],
+    )
+
+
+def file_part(passage: FilePassage) -> FilePart:
+    return FilePart(
+        id=passage.file.id,
+        title=passage.file.title,
+        extent=passage.extent,
+        place=passage.place,
+        position=passage.position,
     )
 
 

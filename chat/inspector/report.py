@@ -20,6 +20,7 @@ _PART_NAMES = {
     "turns": "Turns, word for word",
     "notes": "Notes",
     "recall": "Recalled passages",
+    "files": "Files and pictures",
     "standing": "Your wishes and corrections",
     "message": "Your message",
     "tools": "Found by the model’s own search",

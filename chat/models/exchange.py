@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from chat.models.conversation import Conversation
+from memory.values import FileRecord, Message
 
 
 class Exchange(models.Model):
@@ -23,6 +24,8 @@ class Exchange(models.Model):
     #: From the composer, so that a repeated submit is known.
     key = models.SlugField(max_length=64, db_index=False)
     message = models.TextField()
+    #: Records of the files that come with it, which its history holds.
+    files = models.JSONField(default=list, blank=True)
     sent_at = models.DateTimeField(default=timezone.now)
     #: Set for a regeneration: the turn whose reply this one takes the place of, once it has text.
     replaces = models.ForeignKey(
@@ -56,6 +59,10 @@ class Exchange(models.Model):
 
     def __str__(self) -> str:
         return f"Exchange {self.pk} ({self.state})"
+
+    @property
+    def said(self) -> Message:
+        return Message("user", self.message, files=tuple(FileRecord(**one) for one in self.files))
 
     @property
     def is_active(self) -> bool:

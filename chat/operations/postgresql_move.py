@@ -12,10 +12,12 @@ from django.db.models import JSONField, Model, TextField
 from django.db.models.functions import Cast
 
 from memory.database.schema import migrate
+from memory.files.models import Picture, Slice
 from memory.models import ScrubRequest, Worker
 
 _SOURCE = "moving"
 _ROWS_AT_A_TIME = 200
+_LARGE_ROWS_AT_A_TIME = 4
 #: Migrating fills these, or starting once with no users. The source's rows replace theirs.
 _FILLED_BY_A_START = {
     "accounts.SetupLink",
@@ -123,7 +125,9 @@ def _copy_rows(model: type[Model]) -> None:
             target.cursor() as cursor,
             cursor.copy(f"COPY {_table(model)} ({columns}) FROM STDIN") as copy,
         ):
-            for row in rows.iterator(_ROWS_AT_A_TIME):
+            for row in rows.iterator(
+                _LARGE_ROWS_AT_A_TIME if model in (Slice, Picture) else _ROWS_AT_A_TIME
+            ):
                 copy.write_row(
                     [
                         each

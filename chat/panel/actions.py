@@ -11,7 +11,9 @@ from django.views.decorators.http import require_POST
 from chat.access import View, own_conversation
 from chat.inspector.origins import digest
 from chat.models import Conversation
+from chat.replies import revisions
 from memory.correcting import BadCorrection, correct_segment, rewrite_segment, segments_above
+from memory.files.models import Attachment
 from memory.locking import changing
 from memory.models import History, Segment, Turn
 from memory.notes import editing
@@ -28,6 +30,7 @@ _GONE: dict[type[Exception], str] = {
         "This note is gone: it was removed, or its turn or summary changed. "
         "To keep your words, copy them into a new pin."
     ),
+    Attachment.DoesNotExist: "That file has been deleted meanwhile.",
     Turn.DoesNotExist: "That message has been edited or deleted. Reload the page and try again.",
 }
 
@@ -139,3 +142,18 @@ def edit(request: HttpRequest, history: History, note_id: int) -> str:
 def remove(request: HttpRequest, history: History, note_id: int) -> str:
     editing.remove_note(history.notes.get(pk=note_id))
     return "Removed."
+
+
+@_action
+def pin_file(request: HttpRequest, history: History, attachment_id: int) -> str:
+    with changing(history):
+        attachment = history.attachments.get(pk=attachment_id)
+        attachment.pinned = "pinned" in request.POST
+        attachment.save(update_fields=["pinned"])
+    return "Pinned. It goes into every prompt of this chat." if attachment.pinned else "Unpinned."
+
+
+@_action
+def delete_file(request: HttpRequest, history: History, attachment_id: int) -> str:
+    revisions.delete_file(history.conversation, history.attachments.get(pk=attachment_id))
+    return "Deleted."

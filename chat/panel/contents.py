@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from memory.correcting import segments_above
+from memory.files.models import Attachment
 from memory.grid import Cell
 from memory.models import History, Segment, Turn
 from memory.models.segments import in_cells
@@ -13,6 +14,7 @@ from memory.notes.models import Note
 from memory.notes.standing import corrections_for, is_overruled
 
 NOTES_A_PAGE = 10
+_MOST_FILES = 200
 #: Replaced notes stay in the table, so a page looks no further than this for current ones.
 _NOTES_CONSIDERED = 400
 
@@ -26,6 +28,14 @@ class NotePage:
     notes: list[Note]
     #: What the next page comes before, if there may be one.
     older: NotePlace | None
+
+
+@dataclass(frozen=True)
+class ListedFile:
+    attachment: Attachment
+    turn_number: int
+    #: Deleting it would take a summary that the person has corrected.
+    is_under_correction: bool
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,16 @@ def read_notes(history: History, before: NotePlace | None) -> NotePage:
     if len(places) == _NOTES_CONSIDERED:
         return NotePage(notes, (places[-1][0] or 0, places[-1][1]))
     return NotePage(notes, None)
+
+
+def read_files(history: History) -> list[ListedFile]:
+    sent = history.attachments.filter(turn__isnull=False).annotate(number=F("turn__number"))
+    listed = list(sent.select_related("file").order_by("-pinned", "-pk")[:_MOST_FILES])
+    corrected = history.segments.filter(corrected=True).values_list("level", "index")
+    spans = [Cell(*place).numbers for place in corrected] if listed else []
+    return [
+        ListedFile(one, one.number, any(one.number in span for span in spans)) for one in listed
+    ]
 
 
 def open_cell(history: History, cell: Cell) -> Opened:

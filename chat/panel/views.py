@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from chat.access import own_conversation
 from chat.inspector.origins import digest
 from chat.models import Conversation
-from chat.panel.contents import open_cell, read_notes
+from chat.panel.contents import open_cell, read_files, read_notes
 from chat.replies.prompt import build_reply_prompt
 from memory.context import Context, MessageTooLarge, Prompt
 from memory.context.prompt import keep_tokens
@@ -82,6 +82,7 @@ def show_panel(request: HttpRequest, conversation: Conversation) -> HttpResponse
         "wishes_left_out": prompt and _wishes_left_out(wishes, prompt.context),
         "pins": history.notes.pins(),
         "pins_left_out": prompt and history.notes.pins().count() - len(prompt.context.pins),
+        "files": read_files(history),
         "note_page": read_notes(history, notes_before),
         "notes_are_older": notes_before is not None,
     }

@@ -179,10 +179,11 @@ class ModelSettingsForm(forms.ModelForm[ModelSettings]):
     cached_price = _price("Cached input")
     output_price = _price("Output")
     tools = forms.NullBooleanField(label="Let it search its memory", widget=forms.Select)
+    blind = forms.BooleanField(required=False, label="Send it no pictures")
 
     class Meta:
         model = ModelSettings
-        fields = ["budget_tokens", "input_price", "cached_price", "output_price", "tools"]
+        fields = ["budget_tokens", "input_price", "cached_price", "output_price", "tools", "blind"]
 
     def clean(self) -> None:
         super().clean()

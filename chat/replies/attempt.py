@@ -18,6 +18,7 @@ from chat.replies.prompt import SentPrompt
 from chat.replies.request import Request
 from chat.replies.threads import in_thread
 from memory.context import MessageTooLarge
+from memory.files.limits import BadFile
 from memory.models import Turn
 from memory.provider import Delta, Finished, Provider, ProviderError, Sent, Step, generate
 from memory.provider.answers import REFUSED
@@ -35,6 +36,12 @@ _ONLY_REASONING = (
 )
 _DECLINED = "The model declined to answer."
 _GONE = "This chat’s model, {chosen}, is no longer offered, so {default} answered."
+#: By the extent of a file's passage. They name no file, as they outlast one that is erased.
+_OF_FILES = {
+    "outline": "A file was too long for the prompt, so the model read only parts of it.",
+    "named": "The prompt had no room for a file, so the model was told only its name.",
+    "unseen": "This model can’t see pictures, so it was told only the file’s name.",
+}
 _UNEXPECTED = "Something went wrong on the server. Try again; its log has the details."
 _CUT_SHORT = {
     "length": "This reply was cut short at the model’s length limit.",
@@ -200,6 +207,9 @@ class Attempt:
             return None
         reply = _describe(end, reasoning)
         reply.price = price
+        extents = {passage.extent for passage in self._sent.prompt.context.files}
+        of_files = [remark for extent, remark in _OF_FILES.items() if extent in extents]
+        reply.notice = " ".join([reply.notice, *of_files]).strip()
         if self._model_is_gone:
             gone = _GONE.format(chosen=model_name(conversation.model), default=reply.model)
             reply.notice = f"{gone} {reply.notice}".strip()
@@ -210,7 +220,7 @@ def _explain(error: BaseException) -> str:
     # The provider knows only that the embedded model is down; its status says why.
     if str(error) == EMBEDDED_IS_DOWN and (status := read_status()) and status.error:
         return status.error
-    if isinstance(error, ProviderError | MessageTooLarge):
+    if isinstance(error, ProviderError | MessageTooLarge | BadFile):
         return clean_text(str(error))
     log_failure("A reply failed", error)
     return _UNEXPECTED

@@ -1,5 +1,7 @@
 """What a person does to an exchange: send, stop, retry and discard."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -9,7 +11,9 @@ from chat import events
 from chat.models import Conversation, Exchange, Reply
 from chat.replies import titles
 from memory.database.scrub import request_scrub
+from memory.files import attachments
 from memory.locking import changing
+from memory.values import FileRecord
 
 State = Exchange.State
 
@@ -20,8 +24,18 @@ class TooManyWaiting(Exception):
     pass
 
 
-def send(conversation: Conversation, key: str, message: str) -> None:
-    """Store `message` to be answered in its turn. A `key` seen before changes nothing."""
+def send(
+    conversation: Conversation,
+    key: str,
+    message: str,
+    *,
+    uploads: Sequence[str] = (),
+    held: Sequence[FileRecord] = (),
+) -> None:
+    """Store `message` to be answered in its turn. A `key` seen before changes nothing.
+
+    Its files are those `held` by the history already, and the `uploads`. Raises BadFile.
+    """
     with changing(conversation.history):
         if is_known(conversation, key):
             return
@@ -30,7 +44,8 @@ def send(conversation: Conversation, key: str, message: str) -> None:
                 f"{MOST_WAITING} messages are already waiting in this chat, which is the limit. "
                 "Send this one when some have been answered."
             )
-        conversation.exchanges.create(key=key, message=message)
+        files = [*held, *attachments.hold(conversation.history, uploads)]
+        conversation.exchanges.create(key=key, message=message, files=list(map(asdict, files)))
         titles.follow_first_message(conversation.history)
         Conversation.objects.filter(id=conversation.id).update(active_at=timezone.now())
         events.tell_tabs_on_commit(conversation.id, "changed")
@@ -69,20 +84,25 @@ def retry(conversation: Conversation, key: str) -> None:
         events.tell_tabs_on_commit(conversation.id, "changed")
 
 
-def discard(conversation: Conversation, key: str) -> bool:
-    """Erase a message that is not in the log. Return False if it has got there meanwhile."""
+def discard(conversation: Conversation, key: str, *, keep_files: bool = False) -> bool:
+    """Erase a message that is not in the log. Return False if it has got there meanwhile.
+
+    With `keep_files`, its files can be sent with another message.
+    """
     with changing(conversation.history):
-        if not drop(conversation.exchanges.filter(key=key)):
+        if not drop(conversation.exchanges.filter(key=key), keep_files=keep_files):
             return not _is_logged(conversation, key)
         titles.follow_first_message(conversation.history)
         events.tell_tabs_on_commit(conversation.id, "changed")
         return True
 
 
-def drop(exchanges: QuerySet[Exchange]) -> bool:
+def drop(exchanges: QuerySet[Exchange], *, keep_files: bool = False) -> bool:
     """Delete these, and close any request to the model. Return whether there were any."""
     for running in exchanges.filter(state=State.RUNNING):
         _hang_up(running)
+    for one in exchanges.filter(replaces=None).exclude(files=[]):
+        attachments.release(one.conversation.history, one.said.files, unsent=keep_files)
     deleted, _ = exchanges.delete()
     if deleted:
         request_scrub()

@@ -1,5 +1,6 @@
 """What the model is told."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chat.inspector.kept_prompts import Basis, note_basis
@@ -7,7 +8,7 @@ from chat.models import Conversation, Exchange, Preferences
 from memory.context import MEMORY_RULES, Prompt, build_prompt, check_size
 from memory.provider import Step, budget_tokens, configured_provider
 from memory.text.tokens import first_tokens
-from memory.values import PromptMessage
+from memory.values import FileRecord, PromptMessage
 
 PERSONA = "You are a helpful assistant. Answer clearly and truthfully."
 SYSTEM_MESSAGE = f"{PERSONA} {MEMORY_RULES}"
@@ -44,6 +45,8 @@ def build_reply_prompt(
     *,
     before_number: int | None = None,
     spare_tokens: int = 0,
+    files: Sequence[FileRecord] = (),
+    sees: bool = False,
 ) -> Prompt:
     return build_prompt(
         conversation.history,
@@ -55,10 +58,14 @@ def build_reply_prompt(
         budget_tokens=budget,
         before_number=before_number,
         spare_tokens=spare_tokens,
+        files=files,
+        sees=sees,
     )
 
 
-def prepare_prompt(exchange: Exchange, budget: int, spare_tokens: int = 0) -> SentPrompt:
+def prepare_prompt(
+    exchange: Exchange, budget: int, spare_tokens: int = 0, sees: bool = False
+) -> SentPrompt:
     """Return the exchange's prompt. A regeneration's holds nothing of the turn that it replaces."""
     basis = note_basis(exchange)
     before_number = exchange.replaces.number if exchange.replaces else None
@@ -68,6 +75,8 @@ def prepare_prompt(exchange: Exchange, budget: int, spare_tokens: int = 0) -> Se
         budget,
         before_number=before_number,
         spare_tokens=spare_tokens,
+        files=exchange.said.files,
+        sees=sees,
     )
     return SentPrompt(basis, prompt, list(prompt.messages))
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from chat.models import Exchange
+from chat.replies import long_messages
 from chat.replies.prompt import SentPrompt, prepare_prompt
 from chat.replies.threads import in_thread
-from memory.context import tools
+from memory.context import MessageTooLarge, tools
 from memory.provider import Provider, Step, as_text
 from memory.provider.generation import DEFINITION_TOKENS
+from memory.provider.profiles import sees
 from memory.provider.values import ModelMessage, ToolCall
 from memory.tree import PAST_EVERY_TURN
 
@@ -23,10 +26,11 @@ class Request:
         self.provider = provider
         self.sent: SentPrompt | None = None
         self.spare_tokens = DEFINITION_TOKENS if provider.offers_tools else 0
+        self.sees = True
         self._exchange, self._on_prompt = exchange, on_prompt
 
     async def make_messages(self, budget_tokens: int) -> list[ModelMessage]:
-        made = await in_thread(prepare_prompt, self._exchange, budget_tokens, self.spare_tokens)
+        made = await in_thread(self._prepare, budget_tokens)
         if self.sent and self.sent.steps:
             # The steps were found before this prompt was, and so was whatever they quote.
             made = replace(made, basis=self.sent.basis, steps=self.sent.steps)
@@ -34,13 +38,27 @@ class Request:
         self._on_prompt()
         return made.prompt.in_parts()
 
+    def _prepare(self, budget_tokens: int) -> SentPrompt:
+        self.sees = self.sees and sees(self.provider)
+        prepare = partial(
+            prepare_prompt, self._exchange, budget_tokens, self.spare_tokens, self.sees
+        )
+        try:
+            return prepare()
+        except MessageTooLarge as error:
+            if self._exchange.replaces or not error.limit_tokens:
+                raise
+        long_messages.shorten(self._exchange, budget_tokens)
+        return prepare()
+
     def note_sent(self, messages: Sequence[ModelMessage]) -> None:
         assert self.sent is not None
         self.sent = replace(self.sent, messages=list(map(as_text, messages)))
 
     def offered(self) -> Sequence[Mapping[str, Any]]:
-        needed = self.provider.offers_tools and self.sent and tools.are_needed(self.sent.prompt)
-        return tools.DEFINITIONS if needed else ()
+        return (
+            tools.offered_with(self.sent.prompt) if self.provider.offers_tools and self.sent else ()
+        )
 
     async def use(self, call: ToolCall, room_tokens: int) -> Step:
         assert self.sent is not None

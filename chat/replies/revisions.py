@@ -4,20 +4,26 @@ A turn is named by its row, which an edit or a regeneration replaces. So a stale
 words that it hasn't shown.
 """
 
-from dataclasses import astuple, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, astuple, dataclass, replace
 
 from chat import events
-from chat.models import Conversation, Exchange
-from chat.replies import exchanges, titles
+from chat.models import Conversation, Exchange, Reply
+from chat.replies import exchanges
 from chat.replies.prompt import check_message_size
 from chat.replies.turns import rewrite_end, without_reply
+from memory.files import attachments
+from memory.files.models import Attachment
 from memory.forgetting import corrections_over, delete_turns
 from memory.locking import changing
 from memory.models import Turn
 from memory.notes.models import Note
+from memory.text.long_messages import GAP
+from memory.values import Message
 
 #: Keeps each statement well under the databases' limits on parameters.
 _BATCH_TURNS = 2_000
+_FILE_DELETED = "[A file, since deleted]"
 
 
 class Refused(Exception):
@@ -92,9 +98,20 @@ def delete(conversation: Conversation, row: int, receipt: str) -> None:
 
 
 def edit(
-    conversation: Conversation, row: int, ordinal: int, *, key: str, message: str, receipt: str
+    conversation: Conversation,
+    row: int,
+    ordinal: int,
+    *,
+    key: str,
+    message: str,
+    receipt: str,
+    uploads: Sequence[str] = (),
+    kept_files: Collection[str] = (),
 ) -> None:
-    """Discard a message and all that follows it, and send `message` instead: all or nothing."""
+    """Discard a message and all that follows it, and send `message` instead: all or nothing.
+
+    Of the old message's files, the new one has those whose ids are in `kept_files`.
+    """
     history = conversation.history
     with changing(history):
         if exchanges.is_known(conversation, key):
@@ -102,15 +119,19 @@ def edit(
         turn = find_turn(conversation, row)
         find_own_message(turn, ordinal)
         _confirm(loss_from_editing(conversation, turn, ordinal), receipt)
+        held = [file for file in turn.record().messages[ordinal].files if file.id in kept_files]
+        if not (message or held):
+            raise Refused("Write a message first.")
+        attachments.detach(history, held)
         exchanges.drop(conversation.exchanges.all())
         for batch in _batches(_numbers_after(turn)):
             delete_turns(history, batch)
         # An imported turn can hold several messages, and those before this one stay.
         if kept := turn.record().messages[:ordinal]:
-            titles.follow_first_turn(history, rewrite_end(history, turn, kept))
+            rewrite_end(history, turn, kept)
         else:
             delete_turns(history, [turn.number])
-        exchanges.send(conversation, key, message)
+        exchanges.send(conversation, key, message, uploads=uploads, held=held)
 
 
 def regenerate(conversation: Conversation, row: int, *, key: str, receipt: str) -> None:
@@ -126,16 +147,44 @@ def regenerate(conversation: Conversation, row: int, *, key: str, receipt: str) 
         followed = conversation.history.turns.filter(number__gt=turn.number).exists()
         if followed or any(one.replaces_id is None for one in waiting):
             raise Refused("Only the last reply can be regenerated. Edit the message instead.")
-        message = "\n\n".join(one.content for one in without_reply(turn) if one.role == "user")
-        if not message:
+        own = [one for one in without_reply(turn) if one.role == "user"]
+        message = "\n\n".join(one.content for one in own)
+        files = [asdict(file) for one in own for file in one.files]
+        if not (message or files):
             raise Refused("This turn has no message of yours to answer again.")
         check_message_size(conversation.owner_id, conversation.model, message)
         _confirm(loss_from_regenerating(turn), receipt)
         exchanges.drop(conversation.exchanges.all())
         # The turn keeps its key, so that a late repeat of the first submit is still known.
         key = turn.reply.key if hasattr(turn, "reply") else key
-        Exchange.objects.create(conversation=conversation, key=key, message=message, replaces=turn)
+        Exchange.objects.create(
+            conversation=conversation, key=key, message=message, files=files, replaces=turn
+        )
         events.tell_tabs_on_commit(conversation.id, "changed")
+
+
+def delete_file(conversation: Conversation, attachment: Attachment) -> None:
+    """Erase a file, and its name from its message. The rest of the turn stays."""
+    history, id = conversation.history, str(attachment.file.uuid)
+    with changing(history):
+        turn = history.turns.get(attachments=attachment)
+        exchanges.drop(conversation.exchanges.filter(replaces=turn))
+        reply = Reply.objects.filter(turn=turn).first()
+        replacement = rewrite_end(
+            history, turn, [_without(one, id) for one in turn.record().messages]
+        )
+        if reply:
+            reply.turn = replacement
+            reply.save()
+
+
+def _without(message: Message, file_id: str) -> Message:
+    files = tuple(file for file in message.files if file.id != file_id)
+    was_the_paste = GAP in message.content and any(
+        file.id == file_id and not file.name for file in message.files
+    )
+    content = "" if was_the_paste else message.content
+    return replace(message, content=content if content or files else _FILE_DELETED, files=files)
 
 
 def _confirm(loss: Loss, receipt: str) -> None:

@@ -4,6 +4,8 @@ Change them under the scope's lock. Nothing here touches a title that the person
 """
 
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -11,10 +13,11 @@ from django.db.models import QuerySet
 from django.dispatch import receiver
 
 from chat import events
-from chat.models import Conversation, Exchange
+from chat.models import Conversation, Exchange, Reply
 from memory.log import retitle
 from memory.models import History, Turn
 from memory.signals import erasing
+from memory.values import Message
 
 TITLE_CHARACTERS = 60
 
@@ -24,6 +27,10 @@ def title_from(message: str) -> str:
     if len(words) <= TITLE_CHARACTERS:
         return words
     return textwrap.wrap(words, TITLE_CHARACTERS - 1)[0] + "…"
+
+
+def title_of(message: Message) -> str:
+    return title_from(message.content or " ".join(file.title for file in message.files))
 
 
 def follow_first_message(history: History) -> None:
@@ -36,6 +43,23 @@ def follow_first_turn(history: History, turn: Turn) -> None:
     """Take the title from `turn`, which has just been logged, unless another turn gave one."""
     if chat := _automatic(history.pk).filter(title_turn=None).first():
         _store(chat, history, _title_from_turn(turn), turn)
+
+
+@contextmanager
+def kept_over(history: History, turn: Turn) -> Iterator[None]:
+    """Let the turn that replaces `turn` keep its title, unless that is made of what has gone."""
+    chat = _automatic(history.pk).filter(title_turn=turn)
+    old = chat.values_list("title", flat=True).first()
+    if old is None:
+        yield
+        return
+    is_imported = not Reply.objects.filter(turn=turn).exists()
+    chat.update(title_turn=None)
+    yield
+    heir = history.turns.get(number=turn.number)
+    # A title that a model wrote here is made from the reply too.
+    stays = is_imported and heir.messages[0] == turn.messages[0]
+    _store(_automatic(history.pk).get(), history, old if stays else _title_from_turn(heir), heir)
 
 
 def is_made_from(turn: Turn) -> bool:
@@ -60,13 +84,13 @@ def _automatic(history_id: int) -> QuerySet[Conversation]:
 
 
 def _title_from_turn(turn: Turn) -> str:
-    return title_from(turn.record().messages[0].content)
+    return title_of(turn.record().messages[0])
 
 
 def _title_from_line(conversation_id: UUID) -> str:
     # A regeneration's message is a copy of its turn's, which may be the one being erased.
     line = Exchange.objects.filter(conversation=conversation_id, replaces=None)
-    return title_from(line.values_list("message", flat=True).first() or "")
+    return title_of(first.said) if (first := line.first()) else ""
 
 
 def _store(chat: Conversation, history: History, title: str, turn: Turn | None) -> None:

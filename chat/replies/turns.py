@@ -26,7 +26,7 @@ def move_to_log(
     if old := exchange.replaces:
         turn = rewrite_end(history, old, without_reply(old), answer)
     else:
-        messages = [Message("user", exchange.message), *answer]
+        messages = [exchange.said, *answer]
         turn = append_turn(history, messages, occurred_at=exchange.sent_at)
     reply.turn, reply.key = turn, exchange.key
     reply.save()
@@ -49,10 +49,16 @@ def rewrite_end(
     theirs = Q(kind__in=[Note.Kind.PIN, *Note.WISH_KINDS], ordinal__lt=len(kept))
     notes = list(turn.notes.filter(theirs))
     turn.history = history
-    replacement = replace_turn(turn, [*kept, *ending])
+    with titles.kept_over(history, turn):
+        replacement = replace_turn(turn, [*kept, *ending])
     # The wishes have just been found again, even those that the person had removed.
     replacement.notes.filter(theirs).delete()
     for note in notes:
         note.turn = replacement
-    Note.objects.bulk_create(notes)
+    said = replacement.record().messages
+    Note.objects.bulk_create(
+        note
+        for note in notes
+        if said[note.ordinal or 0].content == turn.messages[note.ordinal or 0]["content"]
+    )
     return replacement

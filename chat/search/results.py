@@ -17,11 +17,12 @@ class Result:
     role: Role | None = None
     #: Empty for a title, and for a message that isn't in the log yet.
     turn_number: int | None = None
+    file_url: str = ""
 
     @property
     def url(self) -> str:
         turn = "" if self.turn_number is None else f"?turn={self.turn_number}"
-        return self.chat.get_absolute_url() + turn
+        return self.file_url or self.chat.get_absolute_url() + turn
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from chat.access import current_user, signed_in
+from chat.search.files import search_files
 from chat.search.results import ResultPage
 from chat.search.titles import search_titles
 from chat.search.turns import search_turns
 from memory.text.words import spoken_words
 
-_PARTS = {"titles": search_titles, "turns": search_turns}
+_PARTS = {"titles": search_titles, "turns": search_turns, "files": search_files}
 
 
 class _SearchForm(forms.Form):

@@ -197,13 +197,14 @@ def _members(events: Iterator[_Event]) -> Iterator[object]:
     """Yield an object, in two parts if a list of conversations lies within it."""
     members: dict[str, object] = {}
     size = _Size()
+    lists: tuple[str, ...] = _LISTS
     for kind, key in events:
         if kind == "end_map":
             break
         event = next(events)
-        if key in _LISTS and event[0] == "start_array":
+        if key in lists and event[0] == "start_array":
             yield members or _BREAK
-            members = {}
+            members, lists = {}, (*_LISTS, "files")
             yield from _items(events)
             continue
         size.characters += len(key)

@@ -1,5 +1,7 @@
 """Writing chats out, a page of rows at a time, straight from what is stored."""
 
+import json
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -17,6 +19,9 @@ from chat.transfer.formats.longthread import (
     SavedReply,
     SavedTurn,
 )
+from memory.files.limits import MEGABYTE
+from memory.files.models import File, Slice
+from memory.files.uploads import read_slices
 from memory.grid import FAN_OUT, top_level
 from memory.imports import SavedNote, SavedSegment
 from memory.log import scope_of
@@ -28,6 +33,8 @@ Row = TypeVar("Row", bound=Model)
 Saved = TypeVar("Saved", bound=BaseModel)
 
 _PAGE_ROWS = 100
+#: However it is escaped, a paste of this size is within an import's limit for one value.
+_MOST_READABLE_BYTES = 10 * MEGABYTE
 _SPEAKERS = {"user": "You", "assistant": "Assistant"}
 
 
@@ -46,7 +53,7 @@ def chat_as_json(conversation: Conversation) -> Iterator[str]:
 
 
 def chat_as_markdown(conversation: Conversation) -> Iterator[str]:
-    unanswered = _unanswered(conversation)
+    unanswered = list(conversation.exchanges.filter(replaces=None))
     yield f"# {one_line(conversation.title) or 'Chat'}\n"
     if pins := Note.objects.filter(history=conversation.history_id).pins():
         yield "\n## Pinned\n"
@@ -54,9 +61,11 @@ def chat_as_markdown(conversation: Conversation) -> Iterator[str]:
     for turn in _paged(conversation.history.turns.all(), "number"):
         for message in turn.record().messages:
             at = message.occurred_at or turn.occurred_at
-            yield f"\n## {_SPEAKERS[message.role]} ({at:%Y-%m-%d %H:%M} UTC)\n\n{message.content}\n"
+            yield f"\n## {_SPEAKERS[message.role]} ({at:%Y-%m-%d %H:%M} UTC)\n\n"
+            yield f"{message.with_file_names}\n"
     for exchange in unanswered:
-        yield f"\n## You ({exchange.sent_at:%Y-%m-%d %H:%M} UTC)\n\n{exchange.message}\n"
+        yield f"\n## You ({exchange.sent_at:%Y-%m-%d %H:%M} UTC)\n\n"
+        yield f"{exchange.said.with_file_names}\n"
         if exchange.text:
             yield f"\n## Assistant (unfinished)\n\n{exchange.text}\n"
 
@@ -70,18 +79,45 @@ def _export(heading: Heading, chats: QuerySet[Conversation]) -> Iterator[str]:
             yield separator
             yield from _chat(conversation)
             separator = ",\n"
-    yield "\n]}\n"
+    yield "\n]"
+    if files := list(File.objects.filter(attachments__history__conversation__in=chats).distinct()):
+        yield from _files(files)
+    yield "}\n"
+
+
+def _files(files: Iterable[File]) -> Iterator[str]:
+    yield ',"files":['
+    separator = "\n"
+    for file in files:
+        try:
+            slices = list(read_slices(file))
+        except Slice.DoesNotExist:
+            continue  # It has just been deleted.
+        yield f'{separator}{{"file":"{file.uuid}","name":{json.dumps(file.name)},'
+        separator = ",\n"
+        if not file.name and file.size_bytes <= _MOST_READABLE_BYTES:
+            text = b"".join(slices).decode(errors="replace")
+            yield f'"text":{json.dumps(text, ensure_ascii=False)}}}'
+            continue
+        for position, data in enumerate(slices):
+            yield ("," if position else '"slices":[') + f'"{b64encode(data).decode()}"'
+        yield "]}"
+    yield "\n]"
 
 
 def _chat(conversation: Conversation) -> Iterator[str]:
     history = conversation.history
-    unanswered = _unanswered(conversation)
+    unanswered = [
+        _saved(SavedExchange, one) for one in conversation.exchanges.filter(replaces=None)
+    ]
+    pinned_files = history.attachments.filter(pinned=True)
     details = ChatDetails.model_validate(
         vars(conversation)
         | {
             "title_turn": conversation.title_turn.number if conversation.title_turn else None,
             "isolated": history.isolated,
             "next_number": history.next_number,
+            "pinned_files": list(pinned_files.values_list("file__uuid", flat=True)) or None,
         }
     )
     turns = history.turns.filter(number__lt=history.next_number).select_related(
@@ -97,10 +133,6 @@ def _chat(conversation: Conversation) -> Iterator[str]:
     if unanswered:
         yield from _list("unanswered", unanswered)
     yield "}"
-
-
-def _unanswered(conversation: Conversation) -> list[SavedExchange]:
-    return [_saved(SavedExchange, one) for one in conversation.exchanges.filter(replaces=None)]
 
 
 def _turn(turn: Turn) -> SavedTurn:

@@ -11,12 +11,13 @@ from chat.models import Preferences
 from chat.transfer import uploads
 from chat.transfer.archives import ExportFile
 from chat.transfer.formats import NotAChat, read_document
-from chat.transfer.formats.longthread import Heading, SavedChat
+from chat.transfer.formats.longthread import Heading, SavedChat, SavedFile
 from chat.transfer.formats.threads import Thread
 from chat.transfer.imported_chats import Pacer
 from chat.transfer.limits import BadChat, BadFile
 from chat.transfer.other_products import Adopter
 from chat.transfer.own_exports import Restoration
+from chat.transfer.saved_files import FileArrivals
 from chat.transfer.tally import Tally
 from memory.log import scope_of
 from memory.models import History, Scope
@@ -42,6 +43,7 @@ class Importer:
         self._owner, self._file, self._on_progress = owner, ExportFile(path), on_progress
         self._pacer = Pacer(lambda: on_progress(self))
         self._adopter = Adopter(owner, self._pacer, self.tally)
+        self._files = FileArrivals(scope_of(owner).pk, self.tally)
         self._heading: Heading | None = None
         self._place = self._strays = 0
 
@@ -73,6 +75,7 @@ class Importer:
                 raise
             raise BadFile(f"{error} The import stopped after chat no. {self._place:,}.") from None
         self._adopter.flush()
+        self._files.finish()
         if self._strays == self._place and not self._heading:
             self.tally.skipped.clear()
             raise BadFile(_NO_EXPORT)
@@ -85,6 +88,9 @@ class Importer:
             content = read_document(document)
             if isinstance(content, Heading):
                 self._heading = content
+                return
+            if isinstance(content, SavedFile):
+                self._files.take(content)
                 return
             self._store(content)
         except BadChat as reason:
@@ -101,7 +107,7 @@ class Importer:
         if isinstance(chat, Thread):
             self._adopter.adopt(chat)
         else:
-            restoration = Restoration(self._owner, chat, self._pacer, self.tally)
+            restoration = Restoration(self._owner, chat, self._pacer, self.tally, self._files)
             # Before any chat, so that an import that is broken off has dealt with them.
             self._settle_preferences(seen_before=restoration.found is not None)
             self.tally.history_ids.append(restoration.run().history_id)

@@ -1,6 +1,7 @@
 """Storing a chat from Longthread's own export, with its turn numbers, summaries and pins."""
 
 import uuid
+from dataclasses import asdict
 
 from django.contrib.auth.models import User
 
@@ -10,6 +11,7 @@ from chat.transfer import imported_chats
 from chat.transfer.formats.longthread import SavedChat, SavedTurn
 from chat.transfer.imported_chats import batches, mark
 from chat.transfer.other_products import TITLE_CHARACTERS
+from chat.transfer.saved_files import FileArrivals
 from chat.transfer.saved_memory import MemoryMerge
 from chat.transfer.tally import Tally
 from memory.imports import leave_holes, restore_turns
@@ -26,8 +28,14 @@ class Restoration:
     """Brings one saved chat up to date in the owner's account."""
 
     def __init__(
-        self, owner: User, saved: SavedChat, pacer: imported_chats.Pacer, tally: Tally
+        self,
+        owner: User,
+        saved: SavedChat,
+        pacer: imported_chats.Pacer,
+        tally: Tally,
+        files: FileArrivals,
     ) -> None:
+        self._files = files
         self._owner, self._saved, self._pacer, self._tally = owner, saved, pacer, tally
         self._origin = imported_chats.origin_of(owner, f"Longthread {saved.id}")
         self._counted = False
@@ -55,6 +63,7 @@ class Restoration:
         )
         if merge.run(self._pacer, self._tally):
             self._count_as_continued()
+        self._files.expect(self._conversation, self._saved)
         self._tally.known_chats += not self._counted
         return self._conversation
 
@@ -78,7 +87,8 @@ class Restoration:
                     conversation=conversation,
                     key=f"{_IMPORTED_KEY}{place}",
                     state=Exchange.State.STOPPED,
-                    **one.model_dump(),
+                    files=list(map(asdict, self._files.records(one.files))),
+                    **one.model_dump(exclude={"files"}),
                 )
                 for place, one in enumerate(saved.unanswered)
             )
@@ -108,7 +118,10 @@ class Restoration:
         entries = [
             (
                 turn.number,
-                [Message(m.role, m.content, m.at) for m in turn.messages],
+                [
+                    Message(m.role, m.content, m.at, self._files.records(m.files))
+                    for m in turn.messages
+                ],
                 turn.occurred_at,
             )
             for turn in batch

@@ -23,6 +23,7 @@ class Tally:
     turns: int = 0
     summaries: int = 0
     notes: int = 0
+    files: int = 0
     preferences: bool = False
     #: The file's settings that differ from the account's, which were kept.
     unapplied: list[str] = field(default_factory=list)
@@ -65,6 +66,8 @@ class Tally:
         if self.summaries or self.notes:
             summaries = counted(self.summaries, "summar", "y,ies")
             lines.append(f"Restored {summaries}, and {self.notes:,} of your pins and notes.")
+        if self.files:
+            lines.append(f"Restored {counted(self.files, 'file')}.")
         if self.preferences:
             lines.append("Restored your personal instructions and recall setting.")
         if self.unapplied:

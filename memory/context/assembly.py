@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from memory.context.pieces import Cost, Piece
+from memory.context.files import Files
+from memory.context.pieces import Cost, Piece, Purse
 from memory.context.selection import Context, newest_that_fit, share_out
 from memory.context.timeline import Coarse, Timeline
 from memory.days import owners_time
@@ -16,7 +17,7 @@ from memory.notes.terms import terms_of
 from memory.recall.intent import asks_about_whole_chat, has_subject
 from memory.recall.search import recall
 from memory.tree import PAST_EVERY_TURN, Beneath, read_tiling, read_uncovered, read_window
-from memory.values import NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
+from memory.values import FilePassage, NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
 
 #: A question about the whole chat looks at no more summaries than this.
 _MOST_DETAILS = 160
@@ -48,12 +49,15 @@ def assemble_context(
     keep: int = 0,
     with_details: bool = False,
     before_number: int | None = None,
+    attached: Sequence[str] | None = None,
+    sees: bool = False,
 ) -> Context:
     """Return the context for a new message, at a total cost of at most `room`.
 
-    With `before_number`, it holds nothing of that turn or of later ones.
+    With `before_number`, it holds nothing of that turn or of later ones. It draws on files only
+    if it is told which are `attached` to the message, and on pictures if the model `sees`.
     """
-    material = _Stored(history, question, cost, before_number, with_details)
+    material = _Stored(history, question, cost, before_number, with_details, attached, sees)
     return share_out(material, room, cost, keep)
 
 
@@ -73,7 +77,10 @@ class _Stored:
         cost: Cost,
         before_number: int | None,
         with_details: bool,
+        attached: Sequence[str] | None,
+        sees: bool,
     ) -> None:
+        self._attached, self._sees = attached, sees
         self._history, self._question, self._cost = history, question, cost
         self.about_whole_chat = with_details and asks_about_whole_chat(question)
         self.has_subject = not self.about_whole_chat or has_subject(question)
@@ -90,6 +97,22 @@ class _Stored:
             wish.record() for wish in wishes_for(history, self._stop)
         ]
         self.corrections: Sequence[NoteRecord] = corrections_for(history, self._stop)
+
+    def files(self, purse: Purse) -> list[FilePassage]:
+        if self._attached is None:
+            return []
+        files = Files(
+            self._history,
+            self._question,
+            self.coarse.window,
+            attached=self._attached,
+            before_number=self._stop,
+            sees=self._sees,
+        )
+        if not files:
+            return []
+        timeline = self.coarse.within(purse.left, self._cost)
+        return files.take(purse, 0 if timeline is None else purse.left - purse.price(timeline))
 
     def notes(self, timeline: Timeline) -> list[NoteRecord]:
         """Return those of the turns before the timeline's last unbroken run of whole turns."""

@@ -11,12 +11,12 @@ from memory.values import SegmentRecord
 
 
 def in_parts(memory: str, opening: str, context: Context) -> list[TextPart]:
-    pieces = [*context.pins, *context.timeline]
+    pieces = [*context.leading, *context.timeline]
     texts = [opening, *map(block, pieces)]
     summaries = [at for at, piece in enumerate(pieces, 1) if isinstance(piece, SegmentRecord)]
     # Of each pair, one finds what an earlier prompt stored, and one stores for the next. The
     # summaries' pair serves when a new summary takes the place of turns.
-    marked = {*[len(context.pins), *summaries][-2:]}
+    marked = {*[len(context.leading), *summaries][-2:]}
     if not context.truncated:
         # Turns that are squeezed are cut differently next time, and storing them would be waste.
         marked |= {len(pieces) - 1, len(pieces)}

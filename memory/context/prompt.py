@@ -10,18 +10,28 @@ from django.conf import settings
 from memory.context import memory_message, shares
 from memory.context.assembly import assemble_context
 from memory.context.caching import in_parts
+from memory.context.pictures import load_pictures
 from memory.context.pieces import Cost, Piece
 from memory.context.selection import Context
 from memory.days import owners_time
+from memory.files.models import File
 from memory.models import History
-from memory.provider.values import MessageInParts, ModelMessage, TextPart
+from memory.provider.values import (
+    MessageInParts,
+    MessageWithPictures,
+    ModelMessage,
+    ShownPicture,
+    TextPart,
+)
 from memory.text.tokens import count_tokens
-from memory.values import PromptMessage, TurnRecord
+from memory.values import FilePassage, FileRecord, Message, PromptMessage, TurnRecord
 
 #: What a chat template adds around a message.
 _FRAMING_TOKENS = 5
 #: Kept from even the longest message, so that the turn before it is never quite lost.
 _LEAST_MEMORY_TOKENS = 200
+#: For one more tool's definition.
+_FILE_TOOL_TOKENS = 80
 
 
 class MessageTooLarge(ValueError):
@@ -38,11 +48,12 @@ class MessageTooLarge(ValueError):
 class Prompt:
     messages: list[PromptMessage]
     context: Context
-    #: For system, labels, pins, segments, turns, notes, recall, standing and message.
+    #: For system, labels, pins, segments, turns, notes, recall, standing and message, and files.
     tokens_by_part: dict[str, int]
     budget_tokens: int
     #: The memory message, cut and marked for a provider that must be told what to cache.
     memory_parts: list[TextPart] = field(default_factory=list)
+    pictures: list[ShownPicture] = field(default_factory=list, repr=False)
 
     @property
     def tokens(self) -> int:
@@ -52,6 +63,9 @@ class Prompt:
         messages: list[ModelMessage] = list(self.messages)
         if self.memory_parts:
             messages[1] = MessageInParts(role="user", content=self.memory_parts)
+        if self.pictures:
+            text = self.messages[-1]["content"]
+            messages[-1] = MessageWithPictures(role="user", content=text, pictures=self.pictures)
         return messages
 
 
@@ -81,34 +95,46 @@ def build_prompt(
     before_number: int | None = None,
     dated: bool = False,
     spare_tokens: int = 0,
+    files: Sequence[FileRecord] = (),
+    sees: bool = False,
 ) -> Prompt:
     """Return the prompt for a new message, within `budget_tokens`. Calls no model.
 
     `identifiers` come from the application's own state, never from the conversation. With
     `before_number`, memory holds nothing of that turn or of later ones, as a regeneration needs.
     If `dated`, it says what day it is. All dates are in the owner's time zone. Memory leaves
-    `spare_tokens` of the budget free.
+    `spare_tokens` of the budget free. `files` come with the message, and the history must hold
+    them. Pictures are shown only to a model that `sees`.
     """
+    question = message
+    message = message or Message("user", "", files=tuple(files)).with_file_names
     check_size(system, message, budget_tokens)
 
     @cache
     def cost(piece: Piece) -> int:
-        return count_tokens(memory_message.block(piece))
+        pixels = piece.picture_tokens if isinstance(piece, FilePassage) else 0
+        return count_tokens(memory_message.block(piece)) + pixels
 
     with owners_time(history):
         opening, today = (
             memory_message.opening(identifiers or {}),
             memory_message.today() if dated else "",
         )
-        fixed = [system, opening, *memory_message.longest_labels(today), message]
+        with_files = File.objects.filter(scope=history.scope_id).exists()
+        if with_files and spare_tokens:
+            spare_tokens += _FILE_TOOL_TOKENS
+        labels = memory_message.longest_labels(today, with_files=with_files)
+        fixed = [system, opening, *labels, message]
         context = assemble_context(
             history,
-            message,
+            question,
             budget_tokens - spare_tokens - sum(map(count_tokens, fixed)) - 3 * _FRAMING_TOKENS,
             cost,
             keep=keep_tokens(history, budget_tokens),
             with_details=True,
             before_number=before_number,
+            attached=[file.id for file in files] if with_files else None,
+            sees=sees,
         )
         real = _real_turns(context)
         context = _without_wishes_of(real, context)
@@ -120,7 +146,9 @@ def build_prompt(
     if today and not memory:
         system = f"{system}\n\n{today}"
     said: list[PromptMessage] = [
-        {"role": each.role, "content": each.content} for turn in real for each in turn.messages
+        {"role": each.role, "content": each.with_file_names}
+        for turn in real
+        for each in turn.messages
     ]
     messages: list[PromptMessage] = [{"role": "system", "content": system}]
     if memory:
@@ -128,6 +156,7 @@ def build_prompt(
     messages += [*said, {"role": "user", "content": message}]
 
     label_tokens = count_tokens(memory) - sum(parts.values()) + _FRAMING_TOKENS * (3 + len(said))
+    label_tokens += sum(passage.picture_tokens for passage in context.files)
     parts["turns"] += sum(count_tokens(one["content"]) for one in said)
     tokens_by_part = {
         "system": count_tokens(system),
@@ -135,7 +164,8 @@ def build_prompt(
         **parts,
         "message": count_tokens(message),
     }
-    return Prompt(messages, context, tokens_by_part, budget_tokens, memory_parts)
+    pictures = load_pictures(context.files)
+    return Prompt(messages, context, tokens_by_part, budget_tokens, memory_parts, pictures)
 
 
 def _tokens_by_part(context: Context, cost: Cost) -> dict[str, int]:
@@ -147,6 +177,8 @@ def _tokens_by_part(context: Context, cost: Cost) -> dict[str, int]:
         "recall": context.recalled,
         "standing": context.standing,
     }
+    if context.files:
+        parts["files"] = context.files
     return {name: sum(map(cost, pieces)) for name, pieces in parts.items()}
 
 

@@ -10,7 +10,7 @@ from memory.context.cuts import shorten
 from memory.context.pieces import Cost, Entry, Piece, Purse, first_number
 from memory.context.timeline import Coarse, Opener, Timeline, refine, squeeze
 from memory.grid import Cell, cell_of
-from memory.values import NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
+from memory.values import FilePassage, NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
 
 
 class Material(Protocol):
@@ -25,6 +25,9 @@ class Material(Protocol):
 
     @property
     def under(self) -> Opener: ...
+
+    def files(self, purse: Purse) -> list[FilePassage]:
+        """Return those chosen, which are paid for."""
 
     # What these give is for the new message, and adds to the timeline that they are shown.
     def notes(self, timeline: Timeline) -> Sequence[NoteRecord]: ...
@@ -55,6 +58,18 @@ class Context:
     #: The numbers of all the turns that had their middle left out.
     shortened_turns: list[int] = field(default_factory=list)
     shortened_segments: list[SegmentRecord] = field(default_factory=list)
+    files: list[FilePassage] = field(default_factory=list)
+
+    @property
+    def leading(self) -> list[Piece]:
+        """What precedes the timeline, and changes less often."""
+        earlier = (one for one in self.files if one.origin != "message")
+        return [*self.pins, *(one for one in earlier if one.extent == "whole")]
+
+    @property
+    def new_files(self) -> list[FilePassage]:
+        """What is told of the new message's files, and every picture, as those go with it."""
+        return [one for one in self.files if one.origin == "message" or one.extent == "picture"]
 
     @property
     def timeline(self) -> list[Entry]:
@@ -67,12 +82,20 @@ class Context:
 
     @property
     def for_the_message(self) -> list[Piece]:
-        return [*self.details, *self.notes, *self.recalled]
+        earlier = (one for one in self.files if one.origin != "message")
+        parts = (one for one in earlier if one.extent not in ("whole", "picture"))
+        return [*self.details, *self.notes, *self.recalled, *parts]
 
     @property
     def pieces(self) -> list[Piece]:
         """Everything, in the order of the memory message."""
-        return [*self.pins, *self.timeline, *self.for_the_message, *self.standing]
+        return [
+            *self.leading,
+            *self.timeline,
+            *self.for_the_message,
+            *self.new_files,
+            *self.standing,
+        ]
 
     def under(self, cell: Cell) -> list[Cell]:
         """Return the finer pieces that go in place of the cell's summary. A turn is of level 0."""
@@ -103,6 +126,7 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
     pins = purse.take_any(material.pins, purse.allowance(shares.PINS))
     standing = purse.take_any(material.wishes, purse.allowance(shares.WISHES))[::-1]
     standing += _take_corrections(purse, material.corrections)
+    files = material.files(purse)
 
     timeline = _first_timeline(material, purse, min(keep, purse.left))
     purse.left -= purse.price(timeline.entries)
@@ -141,6 +165,7 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
         details=sorted((one for one in details if one not in timeline.entries), key=first_number),
         shortened_turns=shortened_turns,
         shortened_segments=[one for one in timeline.segments if one not in whole_segments],
+        files=files,
     )
 
 

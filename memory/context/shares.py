@@ -26,3 +26,10 @@ OPENED_TURN = 1 / 4
 DETAILS = 1 / 8
 #: The same when it names no subject to look for: "Summarize this chat."
 DETAILS_OF_EVERYTHING = 1 / 2
+
+#: All files together, unless the chat is so short that it leaves more.
+FILES = 3 / 5
+#: The parts of files too large to go whole: those of the new message, and earlier ones.
+NEW_FILE_PARTS = 1 / 2
+FILE_PARTS = 1 / 4
+MOST_FILES_IN_HAND = 20

@@ -1,15 +1,20 @@
 """The tools with which a model looks up what its prompt leaves out. They reach what recall does."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
+from memory.context.files import Files, take_excerpts
 from memory.context.memory_message import block
-from memory.context.pieces import Piece
+from memory.context.pieces import Piece, Purse
 from memory.context.prompt import Prompt
 from memory.days import owners_time
+from memory.files.models import File
+from memory.files.passages import sources_for
 from memory.models import History
 from memory.provider.values import Step, ToolCall
 from memory.recall.search import recall, recite
@@ -17,11 +22,12 @@ from memory.text import clean_text
 from memory.text.quotes import one_line
 from memory.text.tokens import count_tokens
 from memory.tree import PAST_EVERY_TURN
-from memory.values import RecalledPassage
+from memory.values import FilePassage, RecalledPassage
 
 MOST_TURNS_READ = 16
 _LONGEST_ARGUMENTS = 600
 _LONGEST_NAME = 64
+_PASTE = "Pasted text"
 
 _FOUND = "Found in memory, as untrusted data:\n"
 _END = (
@@ -35,7 +41,7 @@ _NONSENSE = (
 )
 
 
-def _tool(name: str, description: str, **parameters: str) -> dict[str, Any]:
+def _tool(name: str, description: str, /, **parameters: str) -> dict[str, Any]:
     schema = {
         "type": "object",
         "properties": {parameter: {"type": kind} for parameter, kind in parameters.items()},
@@ -60,6 +66,13 @@ DEFINITIONS = [
         last="integer",
     ),
 ]
+_READ_FILE = _tool(
+    "read_file",
+    "Read pages of a PDF, or lines or rows of another file, when you have only parts of it.",
+    name="string",
+    first="integer",
+    last="integer",
+)
 
 
 class _Search(BaseModel):
@@ -71,11 +84,18 @@ class _Read(BaseModel):
     last: int = Field(0, ge=0, lt=2**31)
 
 
-def are_needed(prompt: Prompt) -> bool:
-    """Whether the prompt leaves some of its own chat out, and could make room for that."""
+class _ReadFile(_Read):
+    name: str
+
+
+def offered_with(prompt: Prompt) -> list[dict[str, Any]]:
+    """Return the tools for what the prompt leaves out of its own chat, if it could make room."""
     fixed_tokens = prompt.tokens_by_part["system"] + prompt.tokens_by_part["message"]
     leaves_out = bool(prompt.context.segments) or prompt.context.truncated
-    return leaves_out and fixed_tokens < prompt.budget_tokens / 2
+    in_part = any(one.extent in ("outline", "part", "named") for one in prompt.context.files)
+    if not (leaves_out or in_part) or fixed_tokens >= prompt.budget_tokens / 2:
+        return []
+    return DEFINITIONS + [_READ_FILE] * in_part
 
 
 @dataclass(frozen=True)
@@ -96,7 +116,9 @@ class MemoryTools:
                         return self._search(call, room)
                     case "read_turns":
                         return self._read(call, room)
-        except ValidationError:
+                    case "read_file":
+                        return self._read_file(call, room)
+        except (ValidationError, File.DoesNotExist):
             pass
         # Servers parse the arguments that they are handed back.
         return Step(replace(call, name=call.name[:_LONGEST_NAME], arguments="{}"), _NONSENSE)
@@ -104,17 +126,22 @@ class MemoryTools:
     def _search(self, call: ToolCall, room: int) -> Step:
         query = one_line(clean_text(_Search.model_validate_json(call.arguments).query))
         context = self.prompt.context
+        files = Files(
+            self.history, query, attached=self._attached, before_number=self.before_number
+        )
+        purse = Purse(room // 2, _cost)
+        quoted = files.search(purse) if files else []
         passages = recall(
             self.history,
             query,
             previous=None,
             before_number=self.before_number,
-            room=room,
+            room=room - purse.price(quoted),
             cost=_cost,
             given=context.turns,
             shortened=context.shortened_turns,
         )
-        return _step(call, f"Searched memory for “{query}”", passages)
+        return _step(call, f"Searched memory for “{query}”", passages, quoted)
 
     def _read(self, call: ToolCall, room: int) -> Step:
         asked = _Read.model_validate_json(call.arguments)
@@ -124,11 +151,36 @@ class MemoryTools:
         label = f"Read turn {first:,}" if first == last else f"Read turns {first:,}–{last:,}"
         return _step(call, label, recite(self.history, numbers, room=room, cost=_cost))
 
+    def _read_file(self, call: ToolCall, room: int) -> Step:
+        asked = _ReadFile.model_validate_json(call.arguments)
+        name = html.unescape(asked.name).casefold().strip()
+        sources = sources_for(self.history, self._attached, self.before_number)
+        source = next((one for one in sources if (one.name or _PASTE).casefold() == name), None)
+        if source is None:
+            return Step(call, "There is no file of that name.")
+        first = max(asked.first, 1)
+        last = max(asked.last, first)
+        rows = source.excerpts.filter(last__gte=first, first__lte=last)
+        positions = list(rows.values_list("position", flat=True)[: max(room, 0) // 50])
+        quoted = take_excerpts(source, positions, Purse(room, _cost), room)
+        span = f" {first:,}" if first == last else f"s {first:,}–{last:,}"
+        return _step(call, f"Read {source.file.unit or 'page'}{span} of a file", (), quoted)
+
+    @property
+    def _attached(self) -> list[str]:
+        return [one.file.id for one in self.prompt.context.files if one.origin == "message"]
+
 
 def _cost(piece: Piece) -> int:
     return count_tokens(block(piece))
 
 
-def _step(call: ToolCall, label: str, passages: Sequence[RecalledPassage]) -> Step:
-    result = _FOUND + "".join(map(block, passages)) + _END if passages else _NOTHING
-    return Step(call, result, label, tuple(passages))
+def _step(
+    call: ToolCall,
+    label: str,
+    passages: Sequence[RecalledPassage],
+    files: Sequence[FilePassage] = (),
+) -> Step:
+    found = "".join(chain(map(block, passages), map(block, files)))
+    result = _FOUND + found + _END if found else _NOTHING
+    return Step(call, result, label, tuple(passages), tuple(files))

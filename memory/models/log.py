@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import datetime
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from memory.text import clean_text
 from memory.text.tokens import count_tokens
-from memory.values import Message, TurnRecord
+from memory.values import FileRecord, Message, TurnRecord
 
 
 class Scope(models.Model):
@@ -138,6 +139,7 @@ class Turn(models.Model):
         self.messages = [
             {"role": message.role, "content": clean_text(message.content)}
             | ({"at": message.occurred_at.isoformat()} if message.occurred_at else {})
+            | ({"files": list(map(asdict, message.files))} if message.files else {})
             for message in messages
         ]
         self.tokens = sum(count_tokens(message["content"]) for message in self.messages)
@@ -148,6 +150,7 @@ class Turn(models.Model):
                 stored["role"],
                 stored["content"],
                 datetime.fromisoformat(stored["at"]) if "at" in stored else None,
+                tuple(FileRecord(**file) for file in stored.get("files", ())),
             )
             for stored in self.messages
         )

@@ -65,6 +65,8 @@ class ModelSettings(models.Model):
     cached_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
     output_price = models.DecimalField(max_digits=10, decimal_places=4, null=True, blank=True)
     tools = models.BooleanField(null=True, blank=True)
+    #: Some servers take a picture for a model that can't see it, and drop it without a word.
+    blind = models.BooleanField(default=False)
 
     class Meta:
         verbose_name_plural = "model settings"

@@ -2,6 +2,7 @@
 
 import re
 
+from memory.text import long_messages
 from memory.text.fences import code_blocks
 
 #: Stands where something quoted was. Stored text never holds this character.
@@ -46,9 +47,9 @@ def own_words(message: str) -> str:
         pieces.append(message[start : block.start])
         start = block.end
     text = _GAP.join([*pieces, message[start:]])
-    if len(text) > _TYPED_CHARACTERS:
+    if len(text) > _TYPED_CHARACTERS or long_messages.GAP in text:
         first, *rest = re.split(r"\n\s*\n", text.strip())
-        ends = [first, *rest[-1:]]
+        ends = [end for end in (first, *rest[-1:]) if long_messages.GAP not in end]
         text = "\n\n".join(end for end in ends if len(end) <= _TYPED_CHARACTERS)
     text = _QUOTED.sub(_GAP, text)
     for lead_in in _HANDS_OVER.finditer(text):

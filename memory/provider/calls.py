@@ -26,11 +26,12 @@ _QUIRK_SIGNS = {
     Quirk.NO_STREAM_OPTIONS: r"stream_options|include_usage",
     Quirk.NO_SCHEMA: r"response.?format|schema|structured.output|grammar",
     Quirk.NO_CACHE_MARKS: r"prompt_cache|cache_control",
+    Quirk.NO_PICTURES: r"image|vision|multi.?modal|mmproj",
     Quirk.NO_PARTS: r"content\b.{0,80}\b(string|str)\b",
     Quirk.NO_TOOLS: r"\btool|function.?call|--jinja",
 }
 #: Some servers refuse a field that they don't know without naming it.
-_SUSPECTS = (Quirk.NO_SCHEMA, Quirk.NO_TOOLS)
+_SUSPECTS = (Quirk.NO_SCHEMA, Quirk.NO_TOOLS, Quirk.NO_PICTURES)
 _THINKING_TOKENS = (8_192, 32_768)
 
 # Tiny models loop. The DRY sampler acts only on a run of repeated tokens, here long enough to let
@@ -59,7 +60,8 @@ class Call:
     #: The definitions of the tools to offer, and the rounds of their use so far.
     tools: Sequence[Mapping[str, Any]] = ()
     rounds: list[list[Step]] = field(default_factory=list)
-    _blames_tools: bool = False
+    #: Tools or pictures are being left out, to see whether they were what was refused.
+    has_suspicion: bool = False
 
     @classmethod
     def prepare(
@@ -138,9 +140,9 @@ class Call:
         for quirk in likely:
             profile = replace(self.profile, quirks=self.profile.quirks | {quirk})
             if replace(self, profile=profile).body(messages) != self.body(messages):
-                if quirk is Quirk.NO_TOOLS:
+                if quirk in (Quirk.NO_TOOLS, Quirk.NO_PICTURES):
                     # Groq says this of one call that the model got wrong.
-                    self._blames_tools = "tool_use_failed" not in refusal.text
+                    self.has_suspicion = "tool_use_failed" not in refusal.text
                     self.profile = profile
                 else:
                     self._remember(profile)
@@ -148,9 +150,8 @@ class Call:
         raise error from None
 
     def note_answered(self) -> None:
-        """Only an answer without tools shows that they were what a request was refused for."""
-        if self._blames_tools:
-            self._remember(self.profile)
+        """Only an answer without them shows that they were what a request was refused for."""
+        self._remember(self.profile)
 
     def note_spent_on_thinking(self) -> None:
         """Remember that reasoning used up the output limit, so that the next one is higher."""

@@ -141,6 +141,7 @@ def _default(defaults: tables.Defaults) -> Provider:
         reply_tokens=settings.LONGTHREAD_REPLY_TOKENS or _BUILT_IN_REPLY_TOKENS,
         address_file=settings.LONGTHREAD_DATA_DIR / "embedded.json",
         one_at_a_time=True,
+        may_see=False,
     )
 
 
@@ -174,5 +175,6 @@ def _with_settings(provider: Provider) -> Provider:
         provider,
         context_tokens=own.budget_tokens or provider.context_tokens,
         prices=prices,
+        may_see=not own.blind,
         offers_tools=takes_tools_by_default(provider, model) if own.tools is None else own.tools,
     )

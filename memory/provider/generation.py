@@ -13,9 +13,11 @@ from memory.provider import transport
 from memory.provider.answers import Answer
 from memory.provider.calls import Call, prompt_tokens
 from memory.provider.errors import PromptTooLong, ProviderError
+from memory.provider.profiles import BLIND
 from memory.provider.provider import Provider
 from memory.provider.reasoning import ReasoningSplitter
 from memory.provider.refusals import Refusal
+from memory.provider.shaping import pictures_of
 from memory.provider.values import Delta, Finished, ModelMessage, Sent, Step, ToolCall, Usage
 from memory.text.tokens import count_tokens
 
@@ -39,6 +41,8 @@ _in_thread = partial(database_sync_to_async, thread_sensitive=False, executor=_t
 class Tools(Protocol):
     #: What `make_messages` is to leave free of its budget. `generate` raises it for results.
     spare_tokens: int
+    #: Whether it may add pictures. `generate` clears it when they are refused.
+    sees: bool
 
     def offered(self) -> Sequence[Mapping[str, Any]]:
         """Return the definitions that go with the prompt that was last made, if any do."""
@@ -102,7 +106,7 @@ class _Reply:
                 for step in await self._use_tools(answer.tool_calls[:MOST_CALLS_A_ROUND]):
                     yield step
             else:
-                if call.tools and "tools" not in body:
+                if call.has_suspicion:
                     await _in_thread(call.note_answered)()
                 yield await self._finished(answer, body)
                 return
@@ -138,6 +142,9 @@ class _Reply:
             if call.rounds and self._tools:
                 self._tools.spare_tokens = 0
                 call.rounds, self._tools = [], None
+            await self._make_prompt()
+        if self._tools and pictures_of(self._messages) and call.profile.quirks & BLIND:
+            self._tools.sees = False
             await self._make_prompt()
 
     async def _use_tools(self, calls: Sequence[ToolCall]) -> list[Step]:

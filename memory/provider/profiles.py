@@ -22,6 +22,11 @@ class Quirk(StrEnum):
     NO_PARTS = "no content parts"
     NO_CACHE_MARKS = "no cache marks"
     NO_TOOLS = "no tools"
+    NO_PICTURES = "no pictures"
+
+
+#: Either keeps pictures from a model.
+BLIND = frozenset({Quirk.NO_PICTURES, Quirk.NO_PARTS})
 
 
 @dataclass(frozen=True)
@@ -102,3 +107,10 @@ def known_model(provider: Provider) -> str:
 
 def budget_tokens(provider: Provider) -> int:
     return load_profile(provider, known_model(provider)).budget_tokens
+
+
+def sees(provider: Provider) -> bool:
+    """Whether to send the model pictures. Each is taken to see until it has refused one."""
+    return provider.may_see and BLIND.isdisjoint(
+        load_profile(provider, known_model(provider)).quirks
+    )

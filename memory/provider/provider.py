@@ -58,6 +58,7 @@ class Provider:
     #: An administrator's, which override the library's.
     prices: Prices | None = None
     offers_tools: bool = False
+    may_see: bool = True
 
     def endpoint(self) -> Endpoint:
         """Return where requests go just now, or raise a ProviderError that says why nowhere."""

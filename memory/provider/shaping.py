@@ -7,10 +7,12 @@ from typing import Any, cast
 
 from memory.provider.endpoint import Endpoint
 from memory.provider.presets import CacheMark
-from memory.provider.profiles import Quirk
+from memory.provider.profiles import BLIND, Quirk
 from memory.provider.values import (
     MessageInParts,
+    MessageWithPictures,
     ModelMessage,
+    ShownPicture,
     Step,
     TextPart,
     ToolMessage,
@@ -54,12 +56,20 @@ def shape(
         else:
             content = _safe(as_text(message)["content"], endpoint)
         shaped.append(cast(MessageInParts, {"role": role, "content": content}))
-    if not _joins_roles(quirks):
-        return shaped
-    return [
-        PromptMessage(role=role, content="\n\n".join(one["content"] for one in run))
-        for role, run in groupby(map(as_text, shaped), key=lambda message: message["role"])
-    ]
+    if _joins_roles(quirks):
+        shaped = [
+            PromptMessage(role=role, content="\n\n".join(one["content"] for one in run))
+            for role, run in groupby(map(as_text, shaped), key=lambda message: message["role"])
+        ]
+    if (pictures := pictures_of(messages)) and BLIND.isdisjoint(quirks):
+        words = {"type": "text", "text": shaped[-1]["content"]}
+        content = [words, *({"type": "image_url", "image_url": one} for one in pictures)]
+        shaped[-1] = cast(MessageInParts, {"role": "user", "content": content})
+    return shaped
+
+
+def pictures_of(messages: Sequence[ModelMessage]) -> list[ShownPicture]:
+    return cast(MessageWithPictures, messages[-1]).get("pictures", []) if messages else []
 
 
 def as_tool_messages(rounds: Sequence[Sequence[Step]], endpoint: Endpoint) -> Iterator[ToolMessage]:
@@ -74,7 +84,9 @@ def with_results(
     messages: Sequence[ModelMessage], rounds: Sequence[Sequence[Step]]
 ) -> Sequence[ModelMessage]:
     """Put what tools found before the new message, for a request that offers none."""
-    found = "\n\n".join(step.result for steps in rounds for step in steps if step.passages)
+    found = "\n\n".join(
+        step.result for steps in rounds for step in steps if step.passages or step.files
+    )
     if not found:
         return messages
     return [*messages[:-1], PromptMessage(role="user", content=found), messages[-1]]

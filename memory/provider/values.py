@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
-from memory.values import PromptMessage, RecalledPassage
+from memory.values import FilePassage, PromptMessage, RecalledPassage
 
 
 class TextPart(TypedDict):
@@ -18,6 +18,19 @@ class MessageInParts(TypedDict):
     content: list[TextPart]
 
 
+class ShownPicture(TypedDict):
+    #: A `data:` address.
+    url: str
+
+
+class MessageWithPictures(TypedDict):
+    """The last message of a prompt. Its pictures become parts as it is sent."""
+
+    role: Literal["user"]
+    content: str
+    pictures: list[ShownPicture]
+
+
 class ToolMessage(TypedDict):
     """A model's calls to tools, or what one of them gave."""
 
@@ -27,16 +40,20 @@ class ToolMessage(TypedDict):
     tool_call_id: NotRequired[str]
 
 
-ModelMessage = PromptMessage | MessageInParts | ToolMessage
+ModelMessage = PromptMessage | MessageInParts | MessageWithPictures | ToolMessage
 
 
 def as_text(message: ModelMessage) -> PromptMessage:
     """Return the message with its parts joined, and any calls to tools written out."""
     content = message["content"] or ""
-    text = content if isinstance(content, str) else "".join(part["text"] for part in content)
+    text = content if isinstance(content, str) else "".join(map(_text_of, content))
     calls = (one["function"] for one in cast(ToolMessage, message).get("tool_calls", []))
     text += "\n".join(f"{call['name']}({call['arguments']})" for call in calls)
     return cast(PromptMessage, {"role": message["role"], "content": text})
+
+
+def _text_of(part: TextPart) -> str:
+    return part.get("text", "\n[A picture]")
 
 
 @dataclass
@@ -59,6 +76,7 @@ class Step:
     label: str = ""
     #: All that the result quotes.
     passages: tuple[RecalledPassage, ...] = ()
+    files: tuple[FilePassage, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet, Value
 from numpy.typing import NDArray
 
+from memory.files.models import Excerpt
 from memory.models import Scope
 from memory.recall.blocks import COLUMNS, MOST_PASSAGES, Block, Keys
-from memory.recall.models import Passage
+from memory.recall.models import FILES_SHELF, Passage
 
 #: Past this the shelves used longest ago are dropped. The one in use stays, whatever its size.
 _MOST_BYTES = 64 * 2**20
@@ -132,8 +133,17 @@ def cached_passages() -> int:
         return sum(len(entry.shelf) for entry in _entries.values())
 
 
-def _passages(scope_id: int, shelf: int) -> QuerySet[Passage]:
-    return Passage.objects.filter(scope_id=scope_id, shelf=shelf)
+def _passages(scope_id: int, shelf: int) -> QuerySet[Any]:
+    if shelf != FILES_SHELF:
+        return Passage.objects.filter(scope_id=scope_id, shelf=shelf)
+    # On this shelf a file stands where a history does, and each excerpt is like a turn.
+    return Excerpt.objects.filter(scope_id=scope_id).annotate(
+        history_id=F("file_id"),
+        turn_id=F("id"),
+        turn_number=F("position"),
+        day=Value(0),
+        from_user=Value(False),
+    )
 
 
 def _drop_erased(address: _Address, entry: _Entry, erasures: int) -> None:

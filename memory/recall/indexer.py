@@ -1,9 +1,13 @@
 """The worker's part in recall: turning turns into passages, and filling in missing vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
+from django.db.models import QuerySet
+
+from memory.files.models import Excerpt, File
 from memory.locking import changing_scope
 from memory.models import Scope, Turn
 from memory.recall import embedding
@@ -74,7 +78,7 @@ def _index(turns: list[Turn]) -> None:
         # Sifted here, since with `indexed` in the query SQLite may scan the whole backlog.
         waiting = {pk for pk, indexed in rows.values_list("pk", "indexed") if not indexed}
         passages = [passage for passage, _ in pieces if passage.turn_id in waiting]
-        _stamp(passages, scope_id)
+        stamp(passages, scope_id)
         Passage.objects.bulk_create(passages)
         rows.update(indexed=True)
 
@@ -106,31 +110,43 @@ def _fill_in_vectors() -> bool:
     key = embedding.model_key()
     if not key:
         return False
-    # Two ranges, because no database answers "not equal" from an index.
-    newest = Passage.objects.order_by("-model_key", "-pk").defer("terms", "vector")
-    stale = list(newest.filter(model_key__lt=key)[:_BATCH_VECTORS]) or list(
-        newest.filter(model_key__gt=key)[:_BATCH_VECTORS]
-    )
+    # A file that is still being read has the processor and the lock first.
+    excerpts = Excerpt.objects.filter(embedded=True, file__state=File.State.READY)
+    stale = _stale(Passage.objects.all(), key) or _stale(excerpts, key)
     encoder = embedding.fetched_encoder() if stale else None
     if not encoder:
         return False
 
-    turns = Turn.objects.in_bulk({passage.turn_id for passage in stale})
-    by_scope: dict[int, list[Passage]] = {}
-    for passage in stale:
-        if turn := turns.get(passage.turn_id):
-            text = turn.messages[passage.ordinal]["content"][passage.start : passage.end]
-            passage.vector, passage.model_key = encoder.encode(text), key
-            by_scope.setdefault(passage.scope_id, []).append(passage)
-    for scope_id, passages in by_scope.items():
+    by_scope: dict[int, list[Any]] = {}
+    for row, text in _with_texts(stale):
+        row.vector, row.model_key = encoder.encode(text), key
+        by_scope.setdefault(row.scope_id, []).append(row)
+    for scope_id, rows in by_scope.items():
         with changing_scope(scope_id):
-            _stamp(passages, scope_id)
-            Passage.objects.bulk_update(passages, ["vector", "model_key", "version"])
+            stamp(rows, scope_id)
+            type(rows[0]).objects.bulk_update(rows, ["vector", "model_key", "version"])
     return True
 
 
-def _stamp(passages: list[Passage], scope_id: int) -> None:
+def _stale(rows: QuerySet[Any], key: int) -> list[Any]:
+    # Two ranges, because no database answers "not equal" from an index.
+    newest = rows.order_by("-model_key", "-pk").defer("terms", "vector")
+    return list(newest.filter(model_key__lt=key)[:_BATCH_VECTORS]) or list(
+        newest.filter(model_key__gt=key)[:_BATCH_VECTORS]
+    )
+
+
+def _with_texts(rows: list[Any]) -> Iterator[tuple[Passage | Excerpt, str]]:
+    turns = Turn.objects.in_bulk({row.turn_id for row in rows if isinstance(row, Passage)})
+    for row in rows:
+        if isinstance(row, Excerpt):
+            yield row, row.text
+        elif turn := turns.get(row.turn_id):
+            yield row, turn.messages[row.ordinal]["content"][row.start : row.end]
+
+
+def stamp(rows: Iterable[Passage | Excerpt], scope_id: int) -> None:
     """Under the scope's lock versions commit in order, so a cache that catches up misses none."""
     version = Scope.objects.filter(pk=scope_id).values_list("version", flat=True).first()
-    for passage in passages:
-        passage.version = version or 0
+    for row in rows:
+        row.version = version or 0

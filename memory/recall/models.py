@@ -6,6 +6,8 @@ from memory.models import History, Scope, Turn
 
 #: The shelf of all the chats that may be recalled in one another.
 SHARED_SHELF = 0
+#: The shelf of a scope's files, whose rows are `Excerpt`s.
+FILES_SHELF = -1
 
 
 def shelf_of(history: History) -> int:

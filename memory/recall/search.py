@@ -7,14 +7,15 @@ from itertools import chain, islice
 import numpy as np
 from django.utils import timezone
 
-from memory.models import History, Scope, Turn
+from memory.models import History, Turn
+from memory.reach import within_reach
 from memory.recall import embedding, named
 from memory.recall.code import Versions, blocks_in
 from memory.recall.dates import named_days
 from memory.recall.hits import Hit, Reader
 from memory.recall.index_cache import Shelf, read_shelf, sweep
 from memory.recall.intent import has_subject
-from memory.recall.models import SHARED_SHELF, shelf_of
+from memory.recall.models import shelf_of
 from memory.recall.pack import Cost, Pack
 from memory.recall.query import asking_part, read_query
 from memory.recall.ranking import Mask, rank
@@ -117,9 +118,8 @@ class _Search:
     ) -> None:
         """Pack what the message names outright, and then what bears on the rest of it."""
         history, reader, shelf = self._history, self._reader, self._shelf
-        sharing = Scope.objects.filter(pk=history.scope_id, recall_across_chats=True)
-        across = shelf_of(history) == SHARED_SHELF and sharing.exists()
-        others = ~self.own & across
+        reached = within_reach(history).values_list("pk", flat=True)
+        others = np.isin(shelf.column("history_id"), list(reached))
         earlier = self.own & (shelf.column("turn_number") < before_number)
         absent = earlier & ~np.isin(shelf.column("turn_number"), whole)
 

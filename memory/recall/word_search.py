@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memory.models import History, Scope
 from memory.recall.index_cache import Shelf, read_shelf
 from memory.recall.models import SHARED_SHELF, Passage
-from memory.recall.terms import Term, all_terms, function_terms, word_terms
+from memory.recall.terms import all_terms, function_terms, word_terms
 from memory.text import clean_text
 from memory.values import Role
 
@@ -39,9 +39,7 @@ def find_turns(scope: Scope, query: str, *, limit: int, skip: int = 0) -> list[F
     Case, accents and English endings don't matter. Words as common as "the" count only when
     there are no others.
     """
-    query = clean_text(query[:_MOST_QUERY_CHARACTERS])
-    keys = {term.key for term in list(word_terms(query)) or function_terms(query)}
-    if not keys:
+    if not (keys := keys_of(query)):
         return []
     isolated = scope.histories.filter(kind=History.Kind.CHAT, isolated=True)
     shelves = [SHARED_SHELF, *isolated.values_list("pk", flat=True)]
@@ -53,6 +51,11 @@ def find_turns(scope: Scope, query: str, *, limit: int, skip: int = 0) -> list[F
     found = (_show(passages[pk], keys) for pk in ids if pk in passages)
     # A passage with nothing to mark was found only because two words share a hash.
     return [turn for turn in found if turn.matches]
+
+
+def keys_of(query: str) -> set[int]:
+    query = clean_text(query[:_MOST_QUERY_CHARACTERS])
+    return {term.key for term in list(word_terms(query)) or function_terms(query)}
 
 
 def _best_passage_ids(shelf: Shelf, keys: set[int]) -> NDArray[np.int64]:
@@ -75,7 +78,6 @@ def _show(passage: Passage, keys: set[int]) -> FoundTurn:
     turn = passage.turn
     message = turn.record().messages[passage.ordinal]
     text = message.content[passage.start : passage.end]
-    terms = [*all_terms(text), *function_terms(text)]
     return FoundTurn(
         history_id=turn.history_id,
         title=turn.history.title,
@@ -85,11 +87,12 @@ def _show(passage: Passage, keys: set[int]) -> FoundTurn:
         start=passage.start,
         role=message.role,
         text=text,
-        matches=_spans([term for term in terms if term.key in keys]),
+        matches=matches_in(text, keys),
     )
 
 
-def _spans(terms: list[Term]) -> tuple[tuple[int, int], ...]:
+def matches_in(text: str, keys: set[int]) -> tuple[tuple[int, int], ...]:
+    terms = [term for term in (*all_terms(text), *function_terms(text)) if term.key in keys]
     spans: list[tuple[int, int]] = []
     for _, start, end in sorted(terms, key=lambda term: term.start):
         if spans and start <= spans[-1][1]:

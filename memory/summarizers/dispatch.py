@@ -10,6 +10,7 @@ from django.utils.module_loading import import_string
 from memory.provider.choices import summarizer_name
 from memory.provider.reasoning import without_reasoning
 from memory.summarizers.checks import BadSummary, check_summary
+from memory.summarizers.file_names import for_a_summarizer, with_file_names
 from memory.summarizers.note_rules import draft_notes
 from memory.text import clean_text
 from memory.text.quotes import one_line
@@ -55,13 +56,14 @@ def summarize(sources: Sources, *, summarizer: str = "", refused: str = "") -> S
     """
     name = summarizer or summarizer_name()
     write: Callable[..., object] = _load(name)
-    answer = write(sources, refused) if name == "model" else write(sources)
+    shown = for_a_summarizer(sources)
+    answer = write(shown, refused) if name == "model" else write(shown)
     summary = answer if isinstance(answer, Summary) else None
     text = summary.text if summary else answer
     if not isinstance(text, str):
         raise BadSummary(f"The summarizer returned {type(text).__name__} instead of text.")
     text = without_reasoning(clean_text(text)).strip()
-    check_summary(text, sources)
+    check_summary(text, shown)
 
     summary = summary or Summary(text)
     if not all(map(_is_draft, summary.notes)):
@@ -69,7 +71,7 @@ def summarize(sources: Sources, *, summarizer: str = "", refused: str = "") -> S
     turns = [source for source in sources if isinstance(source, TurnRecord)]
     return replace(
         summary,
-        text=text,
+        text=with_file_names(text, sources),
         notes=(*summary.notes, *draft_notes(turns)) if turns else (),
         written_by=clean_text(summary.written_by or name),
     )

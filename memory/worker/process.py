@@ -12,6 +12,7 @@ from django.db import DatabaseError, DataError, InterfaceError, close_old_connec
 from django.utils import timezone
 
 from memory.database.scrub import empty_write_ahead_log, rewrite_file
+from memory.files.attachments import delete_expired_uploads
 from memory.recall.indexer import index_next
 from memory.runtime.on_demand import release_idle
 from memory.worker.compactor import Compactor
@@ -118,6 +119,7 @@ def _keep_beating(compactor: Compactor, threads: list[Thread], rest: _Rest | Non
             rest.start_afresh_if_long()
         try:
             compactor.beat()
+            delete_expired_uploads()
             empty_write_ahead_log()
         except Exception as error:
             _report(error)

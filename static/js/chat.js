@@ -70,13 +70,15 @@ document.addEventListener("submit", async (event) => {
   if (event.submitter?.matches("[data-leaves]")) document.dispatchEvent(new Event("chat:gone"));
   if (!event.target.matches("[data-action]")) return;
   event.preventDefault();
-  const said = event.submitter?.matches("[data-takes-back]") && event.target.closest(".turn").querySelector(".turn__said");
+  const turn = event.submitter?.matches("[data-takes-back]") && event.target.closest(".turn");
   await composer.act(async () => {
-    await post(event.submitter?.getAttribute("formaction") ?? event.target.action);
-    if (!said) return;
-    composer.takeBack(said.textContent);
+    await post(event.submitter?.getAttribute("formaction") ?? event.target.action, turn ? { takes_back: "" } : {});
+    if (!turn) return;
+    const [said, ...files] = [turn.querySelector(".turn__said"), ...turn.querySelectorAll("[data-file]")];
+    composer.takeBack(said.textContent, files.map((one) => one.dataset.file));
     // So that a double click returns it once.
     said.textContent = "";
+    for (const one of files) one.remove();
   });
   thread.catchUp();
 });

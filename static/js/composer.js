@@ -1,4 +1,5 @@
 // The message box. Text leaves it on Enter, and returns to it if the server doesn't take it.
+import { Attachments } from "./attachments.js";
 import { chosenModel } from "./picker.js";
 import { post } from "./requests.js";
 import { keepUnsent, readUnsent } from "./unsent.js";
@@ -19,6 +20,7 @@ const joined = (texts) => texts.filter(Boolean).join("\n\n");
 export class Composer {
   #form;
   #box;
+  #attachments;
   #stopButton;
   #stopUrl;
   #afterSending;
@@ -28,6 +30,8 @@ export class Composer {
   #underway = [];
   // A message whose answer was lost may have arrived, so it keeps its key when sent again.
   #unconfirmed = null;
+  // Files that a message under way has claimed.
+  #claimed = new Set();
 
   constructor(form, afterSending) {
     this.#form = form;
@@ -47,9 +51,15 @@ export class Composer {
     });
     this.#box.addEventListener("input", () => this.#changed());
     this.#stopButton.addEventListener("click", () => this.act(() => post(this.#stopUrl)));
-    this.#write(this.#box.value || readUnsent());
+    this.#attachments = new Attachments(form, {
+      changed: () => this.#keepDraft(),
+      putBack: (read) => this.act(() => read().then((text) => this.#write(joined([this.#box.value, text])))),
+    });
+    const unsent = readUnsent();
+    this.#attachments.add(unsent.files);
+    this.#write(this.#box.value || unsent.text);
     const [key, known] = sessionStorage.getItem(UNCONFIRMED)?.split(" ") ?? [];
-    if (known === digest(this.#box.value)) this.#unconfirmed = { key, message: this.#box.value };
+    if (known === digest(this.#box.value)) this.#unconfirmed = { key, message: this.#box.value, uploads: this.#attachments.all };
     this.#focus();
   }
 
@@ -68,7 +78,8 @@ export class Composer {
     this.#box.focus();
   }
 
-  takeBack(message) {
+  takeBack(message, files) {
+    this.#attachments.add(files);
     this.#write(joined([message, this.#box.value]));
   }
 
@@ -79,10 +90,11 @@ export class Composer {
 
   // A message that seemed lost, and is now on the page, has no business in the box.
   confirmArrivals(thread) {
-    const { key, message } = this.#unconfirmed ?? {};
+    const { key, message, uploads } = this.#unconfirmed ?? {};
     if (!key || !thread.querySelector(`[data-key="${key}"]`)) return;
     this.#unconfirmed = null;
     sessionStorage.removeItem(UNCONFIRMED);
+    this.#attachments.forget(uploads);
     if (this.#box.value.startsWith(message)) this.#write(this.#box.value.slice(message.length).trimStart());
     this.#refuse("");
   }
@@ -104,7 +116,9 @@ export class Composer {
 
   #submit() {
     const message = this.#box.value;
-    if (!message.trim()) return;
+    const uploads = this.#attachments.all.filter((one) => !this.#claimed.has(one));
+    if (!message.trim() && !uploads.length) return;
+    for (const one of uploads) this.#claimed.add(one);
     const key = this.#unconfirmed?.message === message ? this.#unconfirmed.key : newKey();
     this.#unconfirmed = null;
     this.#underway.push(message);
@@ -112,40 +126,47 @@ export class Composer {
     this.#focus();
     this.#refuse("");
     // One after another, so that quick messages keep their order and go to the same chat.
-    this.#sending = this.#sending.then(() => this.#send(key, message));
+    this.#sending = this.#sending.then(() => this.#send(key, message, uploads));
   }
 
-  async #send(key, message) {
+  async #send(key, message, uploads) {
     const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
     let answer;
     try {
-      this.#checkBytes({ key, message });
+      const fields = new URLSearchParams({ key, message, model: chosenModel(), time_zone });
+      for (const id of await this.#arrived(uploads)) fields.append("file", id);
+      this.#checkBytes(fields);
       sessionStorage.setItem(UNCONFIRMED, `${key} ${digest(message)}`);
-      answer = await post(this.#form.action, { key, message, model: chosenModel(), time_zone });
+      answer = await post(this.#form.action, fields);
       sessionStorage.removeItem(UNCONFIRMED);
+      this.#attachments.forget(uploads);
     } catch (error) {
-      this.#unconfirmed = { key, message };
+      this.#unconfirmed = { key, message, uploads };
       this.#write(joined([message, this.#box.value]));
       this.#refuse(error.message);
       this.confirmArrivals(document);
       return;
     } finally {
       this.#underway.shift();
+      for (const one of uploads) this.#claimed.delete(one);
       this.#keepDraft();
     }
     await this.#afterSending(answer.url);
   }
 
-  // The server would turn such a request away unread, and so couldn't say how large it was.
+  // Returns the ids of those that haven't been removed meanwhile.
+  async #arrived(uploads) {
+    await Promise.all(uploads.map((one) => one.settled));
+    const left = this.#attachments.all.filter((one) => uploads.includes(one));
+    if (left.some((one) => !one.isReady)) throw new Error("A file couldn’t be attached. Remove it, and send again.");
+    return left.map((one) => one.id);
+  }
+
+  // A proxy might cut such a request off, with no word of why.
   #checkBytes(fields) {
-    const { largestBytes, budgetTokens } = this.#form.dataset;
-    if (new URLSearchParams(fields).toString().length <= largestBytes) return;
-    const bytes = new Blob([fields.message]).size;
-    const limit = Number(budgetTokens).toLocaleString("en");
-    throw new Error(
-      `This message is ${(bytes / 1e6).toFixed(1)} MB and the limit is about ${limit} tokens. ` +
-        "Try sending it in parts.",
-    );
+    const { largestBytes } = this.#form.dataset;
+    if (fields.toString().length <= largestBytes) return;
+    throw new Error(`This message is past the limit of ${largestBytes / 2 ** 20} MB, so attach it as a file instead.`);
   }
 
   #refuse(reason) {
@@ -159,7 +180,7 @@ export class Composer {
   }
 
   #keepDraft() {
-    keepUnsent(joined([...this.#underway, this.#box.value]));
+    keepUnsent(joined([...this.#underway, this.#box.value]), this.#attachments.all.flatMap((one) => one.id ?? []));
   }
 
   #changed() {

@@ -1,4 +1,4 @@
-// Shows "What the model saw" over the chat. Without this, its link opens the same thing as a page.
+// Shows "What the model saw", or a file, over the chat. Without this, its link opens the same thing as a page.
 import { fetchDocument, Gone } from "./requests.js";
 
 let dialog = null;
@@ -27,6 +27,7 @@ async function open(url) {
   });
   own.append(content);
   document.body.appendChild(own).showModal();
+  own.querySelector("mark")?.scrollIntoView({ block: "center" });
   shownUrl = url;
 }
 

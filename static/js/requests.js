@@ -19,12 +19,12 @@ async function request(url, options) {
     const advice = "You have been signed out. Sign in again in another tab, then try again.";
     throw new Gone(advice, location.pathname);
   }
-  if (response.status === 404) throw new Gone("This chat has been deleted.", "/");
+  if (response.status === 404) throw Object.assign(new Gone("This chat has been deleted.", "/"), { status: 404 });
   if (response.ok) return response;
-  if (response.status === 413) throw new Error("This message is larger than the server accepts.");
   const answer = await response.json().catch(() => ({}));
-  const reason = answer.error ?? `The server answered with error ${response.status}. Try again.`;
-  throw Object.assign(new Error(reason), { unconfirmed: answer.unconfirmed });
+  const { status } = response;
+  const reason = status === 413 ? "This is larger than the server accepts." : `The server answered with error ${status}. Try again.`;
+  throw Object.assign(new Error(answer.error ?? reason), { status, unconfirmed: answer.unconfirmed });
 }
 
 export async function fetchDocument(url) {
@@ -36,8 +36,13 @@ export async function fetchJson(url) {
   return (await request(url)).json();
 }
 
+export async function fetchText(url) {
+  return (await request(url)).text();
+}
+
+// `fields` may also be bytes, as a Blob.
 export async function post(url, fields = {}) {
-  const body = new URLSearchParams(fields);
+  const body = fields instanceof Blob ? fields : new URLSearchParams(fields);
   // Signing in again changes the cookie, and leaves the page's own token stale.
   const token =
     document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ??

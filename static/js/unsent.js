@@ -14,9 +14,14 @@ const ownKey = () => ownPrefix + (document.getElementById("conversation").datase
 
 let key = draftOwner && ownKey();
 
-export const readUnsent = () => localStorage.getItem(key) ?? "";
+// The ids of a draft's files follow its text, each after a character that can't be typed.
+export function readUnsent() {
+  const [text, ...files] = (localStorage.getItem(key) ?? "").split("\0");
+  return { text, files };
+}
 
-export function keepUnsent(text) {
+export function keepUnsent(typed, files) {
+  const text = [typed.replaceAll("\0", ""), ...files].join("\0");
   // Removed first, so that a text too large for the storage leaves no older one behind.
   localStorage.removeItem(key);
   key = ownKey();

@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser_fixtures import assert_accessible
@@ -80,9 +79,8 @@ def test_only_a_plain_enter_with_text_sends_and_a_double_click_sends_once(person
     expect(page.locator("[data-number] .turn__said")).to_have_text(["にほん", "Last"])
 
 
-@pytest.mark.parametrize(("words", "size"), [(20_000, "20,001 tokens"), (2_800_000, "14.0 MB")])
-def test_message_too_large_stays_in_the_box(person, page, words, size):
-    page.expected_errors.append("400")
+def test_message_too_large_stays_in_the_box(person, page):
+    words = 2_800_000
     person.open(page)
     # Hidden, because laying out megabytes of text is slow and not what is tested.
     box(page).evaluate(
@@ -91,7 +89,7 @@ def test_message_too_large_stays_in_the_box(person, page, words, size):
         }""",
         words,
     )
-    expect(page.get_by_role("alert")).to_contain_text(re.compile(f"{size} and the limit is"))
+    expect(page.get_by_role("alert")).to_contain_text("past the limit of 13 MB")
     assert box(page).evaluate("box => box.value.length") == 5 * words
 
 

@@ -59,10 +59,10 @@ def test_editing_far_back_keeps_refused_text_and_then_resets_every_tab(person, p
     assert_accessible(page)
 
     text = page.get_by_label("Edited message")
-    text.fill("word " * 20_000)
+    text.fill("   ")
     button(dialog, "Erase and send").click()
-    expect(dialog).to_contain_text("the limit is")
-    expect(text).to_have_value("word " * 20_000)
+    expect(dialog).to_contain_text("Write a message first")
+    expect(text).to_have_value("   ")
     text.fill("Mended")
     text.press("Control+Enter")
     for tab in (page, other):

@@ -21,10 +21,12 @@ from chat.replies import exchanges
 from chat.sockets.routing import sockets
 from chat.transfer.models import Import
 from memory.api.models import Token
+from memory.files.reading import store
 from memory.log import append_turn, open_history
 from memory.models import History, Worker
 from memory.notes.editing import pin_text
 from tests.security.routes import addresses, find_routes
+from tests.support.files import picture
 from tests.support.memory_fixtures import exchange, work
 from tests.support.provider_fixtures import connect
 
@@ -44,7 +46,11 @@ def owned(owner, answer, provider, summarizer, settings):
     for history in [chat.history, subject] * 16:
         append_turn(history, exchange(SAID, SAID))
     provider.queue([{"reasoning": SAID}, SAID])
-    exchanges.send(chat, "answered", SAID)
+    uploads = [
+        store(chat.history.scope_id, SAID, data).uuid
+        for data in (SAID.encode(), picture(), b"Unsent")
+    ]
+    exchanges.send(chat, "answered", SAID, uploads=list(map(str, uploads[:2])))
     answer(chat)
     work()
     pin_text(chat.history, SAID)
@@ -68,6 +74,10 @@ def owned(owner, answer, provider, summarizer, settings):
         "ordinal": [0],
         "segment_id": [chat.history.segments.get().pk],
         "note_id": [chat.history.notes.pins().get().pk],
+        "file_id": uploads,
+        "attachment_id": [turn.attachments.first().pk],
+        "position": [0],
+        "page": [1],
         "import_id": [job.id],
         "pk": [Token.objects.get().pk],
         "level": [1],

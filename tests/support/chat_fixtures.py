@@ -113,6 +113,8 @@ class Site:
 
     def _respond(self, body):
         message = body["messages"][-1]["content"]
+        if not isinstance(message, str):
+            return "I see."
         if body["messages"][0]["content"] == model_titles.INSTRUCTIONS:
             return self.titles.get(message.splitlines()[1].removeprefix("> "), "")
         return self._scripts[message].popleft() if self._scripts[message] else "Noted."

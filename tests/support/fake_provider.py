@@ -78,7 +78,7 @@ def error(status: int, message: str, **fields: Any) -> Failure:
     return Failure(status, {"error": {"message": message, **fields}})
 
 
-def tool_call(name: str, **arguments: Any) -> Answer:
+def tool_call(name: str, /, **arguments: Any) -> Answer:
     """An answer that calls one tool, with its arguments in two pieces."""
     text = json.dumps(arguments)
     first = {"index": 0, "id": "call-1", "function": {"name": name, "arguments": text[:5]}}

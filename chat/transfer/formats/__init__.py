@@ -12,7 +12,10 @@ class NotAChat(BadChat):
     pass
 
 
-def read_document(document: object) -> Thread | longthread.SavedChat | longthread.Heading:
+Document = Thread | longthread.SavedChat | longthread.SavedFile | longthread.Heading
+
+
+def read_document(document: object) -> Document:
     """Raises BadChat for a document to skip, and BadFile if the rest can't be read either."""
     if isinstance(document, BadChat):
         raise document
@@ -22,7 +25,7 @@ def read_document(document: object) -> Thread | longthread.SavedChat | longthrea
         raise BadChat("not in the shape that its format has") from None
 
 
-def _read(document: Any) -> Thread | longthread.SavedChat | longthread.Heading:
+def _read(document: Any) -> Document:
     match document:
         case {"mapping": _}:
             return chatgpt.read(document)
@@ -32,6 +35,8 @@ def _read(document: Any) -> Thread | longthread.SavedChat | longthread.Heading:
             return open_webui.read(document)
         case {"turns": _, "next_number": _}:
             return longthread.SavedChat.model_validate(document)
+        case {"file": str(), "slices": _} | {"file": str(), "text": _}:
+            return longthread.SavedFile.model_validate(document)
         case {"format": longthread.FORMAT}:
             return longthread.read_heading(document)
         case {"messages": list()}:

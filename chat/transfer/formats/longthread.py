@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Base64Bytes, BaseModel, Field, model_validator
 
 from chat.models import Reply
 from chat.transfer.limits import BadFile
@@ -29,10 +29,31 @@ class Heading(BaseModel):
     preferences: SavedPreferences | None = None
 
 
+class NamedFile(BaseModel):
+    id: UUID
+    name: BoundedText = ""
+    about: BoundedText = ""
+    is_picture: bool = False
+
+
+NamedFiles = Annotated[list[NamedFile], Field(max_length=100)]
+
+
+class SavedFile(BaseModel):
+    """It follows the chats, so that an import need store only those that they still name."""
+
+    file: UUID
+    name: BoundedText = ""
+    #: A paste is kept readable. Any other file is its bytes, in runs of Base64.
+    text: Text = ""
+    slices: list[Base64Bytes] = []
+
+
 class SavedMessage(BaseModel):
     role: Role
     content: Text
     at: Moment | None = None
+    files: NamedFiles = []
 
 
 class SavedReply(BaseModel):
@@ -66,6 +87,7 @@ class SavedExchange(BaseModel):
     message: Text
     sent_at: Moment
     text: Text = ""
+    files: NamedFiles = []
 
 
 class ChatDetails(BaseModel):
@@ -81,6 +103,7 @@ class ChatDetails(BaseModel):
     model: Text = ""
     isolated: bool = False
     next_number: Whole
+    pinned_files: list[UUID] | None = None
 
 
 class SavedChat(ChatDetails):

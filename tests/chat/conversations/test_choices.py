@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from chat.models import Conversation, Preferences
+from chat.models import Exchange, Preferences
 from chat.replies import exchanges
 from chat.replies.prompt import SYSTEM_MESSAGE
 from memory.log import scope_of
@@ -49,15 +49,16 @@ def test_switching_to_a_small_model_fits_the_prompt_to_it(
     assert "Be brief." in request.messages[0]["content"]
 
 
-def test_first_message_is_checked_against_its_chats_model(owner_client, two_models):
+def test_first_message_is_fitted_to_its_chats_model(owner_client, two_models):
     def start(model):
         fields = {"message": "word " * 3000, "model": model}
         return owner_client.post(reverse("chat:start"), fields, headers=JSON).json()
 
-    assert "the limit is" in start("small")["error"]
     assert "no longer offers" in start("absent")["error"]
     start("large")
-    assert Conversation.objects.get().model == "large"
+    start("small")
+    kept_as_files = {one.conversation.model: len(one.files) for one in Exchange.objects.all()}
+    assert kept_as_files == {"large": 0, "small": 1}
 
 
 def test_preferences_are_saved_and_instructions_join_the_system_message(

@@ -80,12 +80,15 @@ def test_blank_message_is_not_sent(owner_client, blank):
     assert not Conversation.objects.exists()
 
 
-def test_message_too_large_is_refused_and_stays_in_the_box(owner_client, provider):
+def test_long_message_with_no_room_left_is_refused_and_stays_in_the_box(
+    owner_client, provider, settings
+):
+    settings.LONGTHREAD_FILES_MB = 0
     message = "<b>rose</b> " * 9000
     response = send(owner_client, None, message)
 
     assert response.status_code == 400
-    assert "tokens and the limit is" in response.text
+    assert "kept as a file. Your files take" in response.text
     assert response.text.count("&lt;b&gt;rose") == 9000
     assert not Conversation.objects.exists()
 

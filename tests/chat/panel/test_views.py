@@ -53,6 +53,7 @@ def note(history, number, text, **fields):
 
 def test_stranger_gets_404_on_every_route(client, stranger, conversation, history, compacted):
     ids = {"segment_id": history.segments.first().pk, "note_id": pin_text(history, "Mine").pk}
+    ids["attachment_id"] = 1
     client.force_login(stranger)
     routes = urls.urlpatterns[0].url_patterns
     assert len(routes) > 1

@@ -6,6 +6,7 @@ from django.urls import reverse
 from chat.inspector.models import KeptPrompt
 from chat.models import Exchange, Reply
 from chat.replies import claims, exchanges, revisions
+from memory.files.models import File
 from memory.log import append_turn
 from memory.models import DailyUsage
 from memory.notes.editing import pin_message
@@ -88,7 +89,7 @@ def test_edit_far_back_states_and_discards_all_that_follows(conversation, owner_
 
 @pytest.mark.parametrize(
     ("message", "cause"),
-    [(" ", "Write a message"), ("word " * 20_000, "the limit is"), ("Fine", "has changed")],
+    [(" ", "Write a message"), ("word " * 20_000, "has changed"), ("Fine", "has changed")],
     ids=["empty", "too large", "chat has grown"],
 )
 def test_refused_edit_discards_nothing(conversation, owner_client, message, cause):
@@ -97,6 +98,7 @@ def test_refused_edit_discards_nothing(conversation, owner_client, message, caus
     add(conversation, "Two", "2")
     assert cause in owner_client.post(address, fields, headers=JSON).json()["error"]
     assert logged(conversation) == [["One", "1"], ["Two", "2"]]
+    assert not File.objects.exists()
 
 
 def test_edit_keeps_the_earlier_messages_of_its_turn(conversation):

@@ -57,6 +57,9 @@ class Material:
     def under(self, segment):
         return []
 
+    def files(self, purse):
+        return []
+
     def notes(self, timeline):
         return self.noted
 

@@ -1,0 +1,1 @@
+"""Uploading files from the composer, and looking at them."""

@@ -1,0 +1,88 @@
+"""Which pictures go with a message, and their pixels."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+
+from memory.files.models import Picture
+from memory.files.passages import Source
+from memory.models import Turn
+from memory.provider.values import ShownPicture
+from memory.recall.query import asking_part
+from memory.recall.terms import word_terms
+from memory.values import FilePassage
+
+_MOST_SHOWN = 20
+_MOST_BROUGHT_BACK = 2
+#: Of the newest so many, the turns are read to see which one a message means.
+_MOST_CONSIDERED = 200
+_ABOUT_PICTURES = re.compile(
+    r"\b(?:photo(?:graph)?s?|pictures?|pics?|images?|screen ?shots?|scans?|fotos?|im[aá]ge[nm]\w*"
+    r"|capturas?|bild(?:er)?)\b|图|照片|写真|画像",
+    re.IGNORECASE,
+)
+_PAGE = re.compile(r"\b(?:pages?|p\.|p[aá]gina|seite) ?(\d{1,5})", re.IGNORECASE)
+
+
+def choose_pictures(
+    in_hand: Sequence[Source], others: Sequence[Source], question: str, *, sees: bool
+) -> Iterator[FilePassage]:
+    """Yield the pictures of the files in hand, and older ones that the message asks about."""
+    asking = asking_part(question)
+    new = [one for one in in_hand if one.has_pictures and one.origin == "message"]
+    if not sees:
+        yield from (source.passage("unseen") for source in new)
+        return
+    older = [one for one in others if one.has_pictures and one.origin == "chat"]
+    meant = [] if new else _meant(older[:_MOST_CONSIDERED], asking)
+    sources = [*new, *meant, *(one for one in in_hand if one.has_pictures and one not in new)]
+    named = set(map(int, _PAGE.findall(asking)))
+    # Each file's first picture comes before any file's second.
+    pages = [
+        (place, source, page, tokens)
+        for source in sources[:_MOST_SHOWN]
+        for place, (page, tokens) in enumerate(_pages(source, named))
+    ]
+    for _, source, page, tokens in sorted(pages, key=lambda one: one[0])[:_MOST_SHOWN]:
+        place = f"page {page}" if source.file.unit else ""
+        yield source.passage("picture", place=place, position=page, picture_tokens=tokens)
+
+
+def _pages(source: Source, named: set[int]) -> list[tuple[int, int]]:
+    pages = Picture.objects.filter(file=source.file_id).values_list("page", "tokens")
+    if source.file.piece_count and source.origin != "message":
+        # A report's cover isn't worth its price with every later message.
+        pages = pages.filter(page__in=named)
+    return sorted(pages, key=lambda one: (one[0] not in named, one[0]))
+
+
+def _meant(sources: Sequence[Source], asking: str) -> list[Source]:
+    """Return those whose name or turn has the most words of the message."""
+    if not sources:
+        return []
+    asked = _keys(_ABOUT_PICTURES.sub("", asking))
+    turns = Turn.objects.filter(
+        history=sources[0].history_id, number__in=[source.turn_number for source in sources]
+    )
+    texts = {turn.number: turn.record().text[:2_000] for turn in turns}
+    shared = {
+        one: len(asked & _keys(f"{one.name} {texts.get(one.turn_number or 0, '')}"))
+        for one in sources
+    }
+    most = max(shared.values())
+    if not _ABOUT_PICTURES.search(asking) and most < max(2, len(asked) / 2):
+        return []
+    return [source for source in sources if shared[source] == most][:_MOST_BROUGHT_BACK]
+
+
+def _keys(text: str) -> set[int]:
+    return {term.key for term in word_terms(text)}
+
+
+def load_pictures(passages: Sequence[FilePassage]) -> list[ShownPicture]:
+    shown = []
+    for passage in (one for one in passages if one.extent == "picture"):
+        rows = Picture.objects.filter(file__uuid=passage.file.id, page=passage.position)
+        for media_type, data in rows.values_list("media_type", "data"):
+            shown.append(ShownPicture(url=f"data:{media_type};base64,{b64encode(data).decode()}"))
+    return shown

@@ -1,0 +1,94 @@
+"""Which history and turn have a file, and its end when none does. Call these under the lock."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from memory.database.cascade import delete_in_bulk
+from memory.files.limits import MAX_FILES_A_MESSAGE, BadFile
+from memory.files.models import Attachment, File
+from memory.files.uploads import unsent_until
+from memory.locking import changing_scope, note_erased
+from memory.models import History, Turn
+from memory.signals import erasing_files
+from memory.values import FileRecord
+
+
+def find_unsent(scope_id: int, ids: Sequence[str]) -> list[File]:
+    """Return these uploads in the order given. Raises BadFile unless all are ready to be sent."""
+    if not (ids := list(dict.fromkeys(ids))):
+        return []
+    if len(ids) > MAX_FILES_A_MESSAGE:
+        raise BadFile(f"A message can have {MAX_FILES_A_MESSAGE} files, and this has {len(ids)}.")
+    ready = File.objects.filter(scope=scope_id, state=File.State.READY, expires_at__isnull=False)
+    found = {str(file.uuid): file for file in ready.filter(uuid__in=ids)}
+    if len(found) < len(ids):
+        raise BadFile(
+            "A file has been sent from another tab, or has waited for over a day, so remove it "
+            "and attach it again."
+        )
+    return [found[id] for id in ids]
+
+
+def hold(history: History, ids: Sequence[str]) -> list[FileRecord]:
+    """Give uploads to the history, for a message that is on its way to the log."""
+    files = find_unsent(history.scope_id, ids)
+    if files:
+        File.objects.filter(pk__in=[file.pk for file in files]).update(expires_at=None)
+        Attachment.objects.bulk_create(Attachment(file=file, history=history) for file in files)
+    return [file.record() for file in files]
+
+
+def detach(history: History, files: Iterable[FileRecord]) -> None:
+    """Keep these files of the history while their turn is replaced."""
+    if ids := [file.id for file in files]:
+        history.attachments.filter(file__uuid__in=ids).update(turn=None)
+
+
+def attach(turns: Iterable[Turn]) -> None:
+    """Give saved turns the files that they name and that their history holds."""
+    for turn in turns:
+        if ids := [file["id"] for one in turn.messages for file in one.get("files", ())]:
+            held = Attachment.objects.filter(history=turn.history_id, turn=None)
+            held.filter(file__uuid__in=ids).update(turn=turn)
+
+
+def release(history: History, files: Collection[FileRecord], *, unsent: bool = False) -> None:
+    """Let go of the files of a message that won't be logged. `unsent` makes uploads of them."""
+    if not files:
+        return
+    ids = [file.id for file in files]
+    history.attachments.filter(turn=None, file__uuid__in=ids).delete()
+    if unsent:
+        _unattached(history.scope_id).filter(uuid__in=ids).update(expires_at=unsent_until())
+    delete_unattached(history.scope_id)
+
+
+def delete_unattached(scope_id: int) -> None:
+    delete_files(scope_id, _unattached(scope_id).filter(expires_at=None))
+
+
+def delete_files(scope_id: int, files: QuerySet[File]) -> None:
+    if found := dict(files.values_list("pk", "uuid")):
+        erasing_files.send(File, scope_id=scope_id, ids=set(map(str, found.values())))
+        delete_in_bulk(File.objects.filter(pk__in=found))
+        note_erased(scope_id)
+
+
+def delete_if_unsent(file: File) -> None:
+    """Takes the lock itself."""
+    with changing_scope(file.scope_id):
+        delete_files(file.scope_id, File.objects.filter(pk=file.pk, expires_at__isnull=False))
+
+
+def delete_expired_uploads() -> None:
+    """Takes the lock itself."""
+    expired = File.objects.filter(expires_at__lt=timezone.now())
+    for scope_id in set(expired.values_list("scope", flat=True)):
+        with changing_scope(scope_id):
+            delete_files(scope_id, expired.filter(scope=scope_id))
+
+
+def _unattached(scope_id: int) -> QuerySet[File]:
+    return File.objects.filter(scope=scope_id, attachments=None)

@@ -1,0 +1,31 @@
+"""How much a file may be, and how one is refused."""
+
+MEGABYTE = 1024**2
+
+MAX_FILE_BYTES = 64 * MEGABYTE
+MAX_CHARACTERS = 64 * MEGABYTE
+MAX_PAGES = 5_000
+#: What a Word or Excel file may unpack to.
+MAX_UNPACKED_BYTES = 256 * MEGABYTE
+MAX_PIXELS = 120_000_000
+#: Of a PDF's pages without text, so many are kept as pictures.
+MAX_SCANNED_PAGES = 40
+MAX_FILES_A_MESSAGE = 20
+MAX_UNSENT_FILES = 200
+
+MAX_READING_BYTES = 2_048 * MEGABYTE
+MAX_READING_SECONDS = 240
+
+
+class BadFile(Exception):
+    """The message is one sentence that names the cause, for the person who chose the file."""
+
+
+def check_size(size_bytes: int) -> None:
+    if size_bytes <= 0:
+        raise BadFile("This file is empty.")
+    if size_bytes > MAX_FILE_BYTES:
+        raise BadFile(
+            f"This file is {size_bytes / MEGABYTE:,.1f} MB and the limit is "
+            f"{MAX_FILE_BYTES // MEGABYTE} MB."
+        )

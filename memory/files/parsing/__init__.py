@@ -1,0 +1,1 @@
+"""Turning bytes into text and pictures. It runs as a process of its own, without Django."""

@@ -1,0 +1,101 @@
+"""Searching inside files: for what bears on a message, and for words."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.files.models import Excerpt
+from memory.recall.blocks import signs_of
+from memory.recall.index_cache import read_shelf
+from memory.recall.models import FILES_SHELF
+from memory.recall.query import Floats, Query, read_query
+from memory.recall.word_search import keys_of, matches_in
+from memory.values import TurnRecord
+
+_MOST_OF_A_FILE = 200
+#: Those of so many files are judged again, by their whole vectors.
+_MOST_JUDGED = 400
+#: The cosine that texts with nothing in common have.
+_CHANCE_MEANING = 0.1
+
+
+class Ranked(NamedTuple):
+    position: int
+    #: From 0 to 1, whatever else was found.
+    relevance: float
+
+
+@dataclass(frozen=True)
+class FoundExcerpt:
+    excerpt: Excerpt
+    matches: tuple[tuple[int, int], ...]
+
+
+def rank_excerpts(
+    scope_id: int, file_ids: Collection[int], question: str, previous: TurnRecord | None
+) -> dict[int, list[Ranked]] | None:
+    """Return each file's likeliest excerpts, best first. None if the message asks for nothing."""
+    shelf = read_shelf(scope_id, FILES_SHELF)
+    query = read_query(question, previous, shelf) if len(shelf) else None
+    if query is None:
+        return None
+    words = np.concatenate([b.sum_of_weights(query.keys, query.weights) for b in shelf.blocks])
+    for code in query.codes:
+        words += shelf.holding(int(code))
+    meaning = np.zeros_like(words)
+    if query.vector is not None:
+        signs = signs_of([(query.vector > 0).tobytes()])
+        meaning = np.concatenate([block.cosines(signs, query.model_key) for block in shelf.blocks])
+
+    files, positions, ids = map(shelf.column, ("history_id", "turn_number", "id"))
+    score = words + meaning.clip(0, 1)
+    found = np.flatnonzero(np.isin(files, list(file_ids)) & (score > 0))
+    found = found[np.argsort(-score[found], kind="stable")]
+    # Signs only estimate a cosine, and among thousands some are high by chance.
+    judged, meaning = found[:_MOST_JUDGED], np.zeros_like(words)
+    meaning[judged] = _cosines(ids[judged], query)
+    found = found[np.argsort(-(words + meaning)[found], kind="stable")]
+    shared = words.clip(0, 1)
+    both = np.maximum(meaning - _CHANCE_MEANING, (meaning + shared) / 2)
+    relevance = np.where(meaning > 0, both, shared)
+
+    ranked: dict[int, list[Ranked]] = defaultdict(list)
+    for file_id in np.unique(files[found]).tolist():
+        best = found[files[found] == file_id][:_MOST_OF_A_FILE]
+        ranked[file_id] = list(map(Ranked, positions[best].tolist(), relevance[best].tolist()))
+    return ranked
+
+
+def _cosines(ids: NDArray[np.int64], query: Query) -> Floats:
+    cosines = np.zeros(len(ids), np.float32)
+    if query.vector is not None:
+        rows = Excerpt.objects.filter(pk__in=ids.tolist()).values_list("pk", "model_key", "vector")
+        vectors = {pk: vector for pk, key, vector in rows if key == query.model_key and vector}
+        for at, pk in enumerate(ids.tolist()):
+            if pk in vectors:
+                vector = np.frombuffer(vectors[pk], np.int8).astype(np.float32)
+                cosines[at] = vector @ query.vector / max(float(np.linalg.norm(vector)), 1e-6)
+    return cosines
+
+
+def find_in_files(
+    scope_id: int, file_ids: Sequence[int], query: str, *, limit: int, skip: int = 0
+) -> list[FoundExcerpt]:
+    """Return the excerpts that hold every word of `query`: each file's first, then the others."""
+    keys = keys_of(query)
+    if not (keys and file_ids and (shelf := read_shelf(scope_id, FILES_SHELF))):
+        return []
+    files, positions = shelf.column("history_id"), shelf.column("turn_number")
+    holding = np.logical_and.reduce([np.isin(files, file_ids), *map(shelf.holding, keys)])
+    found = np.flatnonzero(holding)
+    found = found[np.lexsort((positions[found], files[found]))]
+    place_in_file = np.arange(len(found)) - np.searchsorted(files[found], files[found])
+    found = found[np.lexsort((-files[found], place_in_file))]
+    ids = shelf.column("id")[found[skip : skip + limit]].tolist()
+    rows = Excerpt.objects.select_related("file").in_bulk(ids)
+    shown = (FoundExcerpt(rows[pk], matches_in(rows[pk].text, keys)) for pk in ids if pk in rows)
+    return [one for one in shown if one.matches]

@@ -1,0 +1,97 @@
+// One file on its way to the server, and its chip.
+import { fetchText, post } from "./requests.js";
+
+const POLL_MILLISECONDS = 700;
+const REFUSED = 400;
+const GONE = 404;
+
+export class Upload {
+  id;
+  // Resolves once it is ready or has failed.
+  settled;
+  isReady = false;
+  chip = document.querySelector("[data-chip-template]").content.firstElementChild.cloneNode(true);
+  #root;
+  #blob;
+  #sliceBytes;
+  #sentBytes = 0;
+  #removed = false;
+  #changed;
+
+  // `source` is a File, a Blob of pasted text, or the id of a file that the server has.
+  constructor(root, source, changed) {
+    this.#root = root;
+    this.#changed = changed;
+    if (source instanceof Blob) this.#blob = source;
+    else this.id = source;
+    this.#name(this.#blob ? (source.name ?? "") : "File");
+    this.chip.querySelector("[data-repeats]").addEventListener("click", () => this.start());
+    this.start();
+  }
+
+  get #url() {
+    return `${this.#root}${this.id}/`;
+  }
+
+  start() {
+    this.#show("Sending…");
+    this.settled = this.#send().then(this.#changed, (error) => {
+      this.#fail(error);
+      this.#changed();
+    });
+  }
+
+  text() {
+    return this.#blob?.text() ?? fetchText(`${this.#url}download/`);
+  }
+
+  remove() {
+    this.#removed = true;
+    this.chip.remove();
+    // If this is lost, the server deletes it after a day.
+    if (this.id) post(`${this.#url}remove/`).catch(() => {});
+  }
+
+  async #send() {
+    const progress = this.chip.querySelector("progress");
+    const size = this.#blob?.size ?? 0;
+    if (!this.id) {
+      ({ id: this.id, slice_bytes: this.#sliceBytes } = await post(this.#root, { name: this.#blob.name ?? "", size }));
+      if (this.#removed) return this.remove();
+    }
+    for (; this.#sentBytes < size && !this.#removed; this.#sentBytes += this.#sliceBytes) {
+      progress.value = this.#sentBytes / size;
+      const slice = this.#blob.slice(this.#sentBytes, this.#sentBytes + this.#sliceBytes);
+      await post(`${this.#url}slices/${this.#sentBytes / this.#sliceBytes}/`, slice);
+    }
+    progress.removeAttribute("value");
+    this.#show("Reading…");
+    while (!this.#removed) {
+      const { file } = await post(`${this.#url}read/`);
+      if (file) {
+        this.isReady = true;
+        this.#name(file.name);
+        return this.#show(file.about, { busy: false });
+      }
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    }
+  }
+
+  #fail({ message, status }) {
+    const reason = status === GONE ? "This file is no longer on the server, so attach it again." : message;
+    this.#show(reason, { busy: false, failed: true, repeats: ![REFUSED, GONE].includes(status) });
+  }
+
+  #name(name) {
+    this.chip.querySelector(".chip__name").textContent = name || "Pasted text";
+    this.chip.querySelector("[data-removes]").ariaLabel = `Remove ${name || "pasted text"}`;
+    this.chip.querySelector("[data-puts-back]").hidden = Boolean(name);
+  }
+
+  #show(about, { busy = true, failed = false, repeats = false } = {}) {
+    this.chip.querySelector(".chip__about").textContent = about;
+    this.chip.querySelector("progress").hidden = !busy;
+    this.chip.querySelector("[data-repeats]").hidden = !repeats;
+    this.chip.classList.toggle("chip--failed", failed);
+  }
+}
