@@ -67,6 +67,7 @@ async def _with_tools(history: "History", question: Question) -> tuple[str, list
         model=settings.LONGTHREAD_MODEL,
         context_tokens=_BUDGET_TOKENS,
         reply_tokens=_ANSWER_TOKENS,
+        reply_seconds=3_600,
         temperature=0,
         offers_tools=True,
     )

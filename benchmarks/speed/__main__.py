@@ -20,6 +20,7 @@ _PARTS = {
     "contexts": "age:contexts",
     "opening": "age:opening",
     "sending": "age:sending",
+    "files": "files:reading",
     "admin": "admin:admin_pages",
 }
 

@@ -72,13 +72,14 @@ class Person:
     def get(self, path: str) -> str:
         return self._request("GET", path, None, {})
 
-    def post(self, path: str, **fields: str) -> str:
+    def post(self, path: str, content: bytes = b"", /, **fields: str) -> str:
         headers = {
             "X-CSRFToken": _CSRF_TOKEN,
             "Accept": "application/json",
-            "Content-Type": "application/x-www-form-urlencoded",
+            "Content-Type": "application/"
+            + ("octet-stream" if content else "x-www-form-urlencoded"),
         }
-        return self._request("POST", path, urlencode(fields), headers)
+        return self._request("POST", path, content or urlencode(fields).encode(), headers)
 
     def listen(self, chat: str) -> ClientConnection:
         socket: ClientConnection = connect(**self.socket(chat))
@@ -96,7 +97,7 @@ class Person:
             "ping_interval": None,
         }
 
-    def _request(self, method: str, path: str, body: str | None, headers: dict[str, str]) -> str:
+    def _request(self, method: str, path: str, body: bytes | None, headers: dict[str, str]) -> str:
         with closing(HTTPConnection(self._host, timeout=PATIENCE_SECONDS)) as connection:
             headers = headers | self._cookie | {"Accept-Encoding": "gzip"}
             connection.request(method, path, body, headers)
