@@ -9,6 +9,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -66,4 +67,5 @@ def own_conversation(view: View) -> View:
 
 def find_owned(conversation_id: UUID, owner: User) -> Conversation | None:
     chats = Conversation.objects.select_related("history")
-    return chats.filter(id=conversation_id, owner=owner).first()
+    unexpired = chats.exclude(history__expires_at__lt=timezone.now())
+    return unexpired.filter(id=conversation_id, owner=owner).first()

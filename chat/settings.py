@@ -93,6 +93,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_htmx",
     "memory",
+    "memory.facts",
     "memory.files",
     "memory.notes",
     "memory.recall",

@@ -11,10 +11,12 @@ from memory.api.refusals import Refusal
 urlpatterns = [
     path("", include("chat.conversations.urls")),
     path("", include("chat.demo.urls")),
+    path("", include("chat.facts.urls")),
     path("", include("chat.files.urls")),
     path("", include("chat.inspector.urls")),
     path("", include("chat.panel.urls")),
     path("", include("chat.preferences.urls")),
+    path("", include("chat.projects.urls")),
     path("", include("chat.providers.urls")),
     path("", include("chat.search.urls")),
     path("", include("chat.sidebar.urls")),

@@ -6,8 +6,10 @@ above it, one a level, are deleted here; contexts use their children until they 
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from django.db.models import QuerySet, Sum
+from django.utils import timezone
 
 from memory.database.cascade import delete_in_bulk
 from memory.files import attachments
@@ -60,16 +62,31 @@ def replace_turn(turn: Turn, messages: Sequence[Message]) -> Turn:
     )
     replacement.set_messages(messages)
     with changing(history):
-        turn.refresh_from_db(fields=["number"])
+        turn.refresh_from_db(fields=["number", "awaits"])
+        facts = [
+            fact for fact in turn.facts.all() if _is_unchanged(turn, replacement, fact.ordinal)
+        ]
+        replacement.awaits = (
+            turn.awaits if _is_unchanged(turn, replacement, 0) else Turn.Awaits.RULES
+        )
         attachments.detach(history, (file for one in messages for file in one.files))
         delete_turns(history, [turn.number])
         replacement.save()
         attachments.attach([replacement])
         note_wishes([replacement])
+        for fact in facts:
+            fact.turn = replacement
+            fact.save()
         history.turn_count += 1
         history.tokens += replacement.tokens
         history.save(update_fields=["turn_count", "tokens"])
     return replacement
+
+
+def _is_unchanged(old: Turn, new: Turn, ordinal: int) -> bool:
+    return ordinal < len(new.messages) and (
+        new.messages[ordinal]["content"] == old.messages[ordinal]["content"]
+    )
 
 
 def delete_history(history: History) -> Counter[str]:
@@ -82,6 +99,13 @@ def delete_history(history: History) -> Counter[str]:
         deleted += Counter(History.objects.filter(pk=history.pk).delete()[1])
         attachments.delete_unattached(history.scope_id)
     return deleted
+
+
+def delete_expired_histories() -> None:
+    for history in History.objects.filter(expires_at__lt=timezone.now()):
+        with suppress(History.DoesNotExist), changing(history):
+            if history.expires_at and history.expires_at < timezone.now():
+                delete_history(history)
 
 
 def corrections_over(history: History, numbers: Collection[int]) -> QuerySet[Segment]:

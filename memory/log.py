@@ -6,6 +6,7 @@ from datetime import datetime
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from memory.facts.finding import apply_rules
 from memory.files.attachments import attach
 from memory.locking import changing
 from memory.models import History, Scope, Turn
@@ -65,6 +66,8 @@ def append_turns(
         for number, turn in enumerate(turns, history.next_number):
             turn.number = number
         store_turns(history.scope_id, turns)
+        if not defer:
+            apply_rules(history, turns)
         history.next_number += len(turns)
         history.turn_count += len(turns)
         history.tokens += sum(turn.tokens for turn in turns)
@@ -87,6 +90,8 @@ def store_turns(scope_id: int, turns: Sequence[Turn]) -> None:
     first = scope.values_list("next_offset", flat=True).get()
     for offset, turn in enumerate(turns, first):
         turn.scope_id, turn.offset = scope_id, offset
+        is_chat = turn.history.kind == History.Kind.CHAT
+        turn.awaits = Turn.Awaits.RULES_AND_MODEL if is_chat else Turn.Awaits.NOTHING
     note_wishes(Turn.objects.bulk_create(turns))
     attach(turns)
     scope.update(next_offset=first + len(turns))

@@ -2,7 +2,7 @@
 
 from django.dispatch import Signal
 
-# These three say that copies of some text must go. Each is sent under the scope's lock, in the
+# These say that copies of some text must go. Each is sent under the scope's lock, in the
 # transaction that removes the text and before it does.
 
 #: With `history`, and `turns`: a queryset of those to go, or None when the whole history does.
@@ -11,6 +11,8 @@ erasing = Signal()
 retracting = Signal()
 #: With `scope_id`, and the `ids` of the files that are to go.
 erasing_files = Signal()
+#: With `scope_id`, and the `ids` of the facts that are about to be removed or reworded.
+retracting_facts = Signal()
 
 #: With a provider's `server`. A receiver returns whether a reply is being asked of it.
 finding_replies = Signal()

@@ -128,6 +128,18 @@ class FilePassage:
 
 
 @dataclass(frozen=True)
+class FactRecord:
+    """Something lasting that the person has said of themselves."""
+
+    id: str
+    text: str
+    stated_at: datetime
+    #: Where they said it, unless they typed it into the list.
+    history_id: int | None
+    turn_number: int | None
+
+
+@dataclass(frozen=True)
 class NoteDraft:
     """A note as a summarizer proposes it. It is stored only if `quote` is in the turn."""
 

@@ -1,13 +1,14 @@
 """The views that send a message, and act on one that is not in the log yet."""
 
 from http import HTTPStatus
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from chat.access import current_user, own_conversation, signed_in
 from chat.conversations.answers import done, refuse, refuse_if_too_fast
-from chat.conversations.forms import MessageForm, ModelForm, first_error
+from chat.conversations.forms import MessageForm, NewChatForm, first_error
 from chat.conversations.new_chats import start_conversation
 from chat.models import Conversation
 from chat.replies import exchanges, lifecycle
@@ -19,10 +20,10 @@ from memory.log import set_time_zone
 @require_POST
 @signed_in
 def start_chat(request: HttpRequest) -> HttpResponse:
-    choice = ModelForm(request.POST)
+    choice = NewChatForm(request.POST)
     if not choice.is_valid():
         return refuse(request, None, first_error(choice))
-    return _send(request, None, choice.cleaned_data["model"])
+    return _send(request, None, **choice.cleaned_data)
 
 
 @require_POST
@@ -57,7 +58,9 @@ def discard_message(request: HttpRequest, conversation: Conversation, key: str) 
     return done(request, conversation)
 
 
-def _send(request: HttpRequest, conversation: Conversation | None, model: str) -> HttpResponse:
+def _send(
+    request: HttpRequest, conversation: Conversation | None, model: str, **kind: Any
+) -> HttpResponse:
     if refusal := refuse_if_too_fast(request, conversation):
         return refusal
     owner = current_user(request)
@@ -70,7 +73,9 @@ def _send(request: HttpRequest, conversation: Conversation | None, model: str) -
     try:
         with made_to_fit(owner, model, typed, files) as (message, uploads):
             if conversation is None:
-                conversation = start_conversation(owner, key, message, model=model, uploads=uploads)
+                conversation = start_conversation(
+                    owner, key, message, model=model, uploads=uploads, **kind
+                )
             else:
                 exchanges.send(conversation, key, message, uploads=uploads)
     except BadFile as error:

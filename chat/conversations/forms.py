@@ -68,6 +68,11 @@ class ModelForm(forms.Form):
         return model
 
 
+class NewChatForm(ModelForm):
+    project = forms.UUIDField(required=False)
+    temporary = forms.BooleanField(required=False)
+
+
 def first_error(form: forms.Form) -> str:
     return str(next(iter(form.errors.values()))[0])
 

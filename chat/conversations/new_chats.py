@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from chat.access import find_owned
+from chat.conversations import temporary_chats
 from chat.models import Conversation, Exchange
 from chat.replies import exchanges
 from chat.replies.titles import title_from
@@ -15,6 +17,10 @@ from memory.log import open_history, scope_of
 from memory.models import History
 
 _KEY_NAMESPACE = UUID("6f1d0c52-8f0b-4a4e-9a53-1b7c2f9de410")
+
+
+def id_for(owner: User, key: str) -> UUID:
+    return uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}")
 
 
 def open_conversation(
@@ -42,24 +48,37 @@ def open_conversation(
 
 
 def start_conversation(
-    owner: User, key: str, message: str, *, model: str = "", uploads: Sequence[str] = ()
+    owner: User,
+    key: str,
+    message: str,
+    *,
+    model: str = "",
+    uploads: Sequence[str] = (),
+    project: UUID | None = None,
+    temporary: bool = False,
 ) -> Conversation:
     """Begin a chat with its first message. The same `key` gives the same chat. Raises BadFile."""
-    conversation_id = uuid.uuid5(_KEY_NAMESPACE, f"{owner.pk}:{key}")
-    scope, title = scope_of(owner), title_from(message)
+    conversation_id, scope = id_for(owner, key), scope_of(owner)
+    title = temporary_chats.TITLE if temporary else title_from(message)
     with changing_scope(scope.pk):
         if conversation := find_owned(conversation_id, owner):
             exchanges.send(conversation, key, message, uploads=uploads)
             return conversation
         history = History.objects.create(
-            scope=scope, kind=History.Kind.CHAT, name=str(conversation_id), title=title
+            scope=scope,
+            kind=History.Kind.CHAT,
+            name=str(conversation_id),
+            title=title,
+            project=scope.projects.filter(uuid=project).first() if project else None,
+            isolated=temporary,
+            expires_at=timezone.now() + temporary_chats.LIFE if temporary else None,
         )
         conversation = Conversation.objects.create(
             id=conversation_id,
             owner=owner,
             history=history,
             title=title,
-            title_is_automatic=True,
+            title_is_automatic=not temporary,
             model=model,
         )
         if uploads:

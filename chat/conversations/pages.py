@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django import forms
 from django.conf import settings
-from django.core.exceptions import BadRequest
+from django.core.exceptions import BadRequest, ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.crypto import salted_hmac
@@ -14,11 +14,13 @@ from django.views.decorators.http import require_safe
 
 from chat.access import current_user, own_conversation, signed_in
 from chat.conversations import turn_pages
+from chat.conversations.asides import find_parent
 from chat.conversations.forms import new_key
 from chat.conversations.model_choice import describe_choice
 from chat.embedded.in_use import read_status
 from chat.models import Conversation
 from memory.built_in import LARGER_DOWNLOAD_GB
+from memory.models import Project
 
 _LARGEST_NUMBER = 2**31 - 1
 
@@ -36,10 +38,18 @@ def render_chat_page(
 ) -> HttpResponse:
     """Draw the whole page: at the chat's end, unless `extra` gives another `page` of turns."""
     user = current_user(request)
-    model = conversation.model if conversation else ""
+    if conversation:
+        model, project = conversation.model, conversation.history.project
+        temporary = conversation.history.expires_at is not None
+    else:
+        project, temporary = _read_kind(request)
+        model = project.model if project else ""
     model_status = read_status()
     context = {
         "conversation": conversation,
+        "project": project,
+        "temporary": temporary,
+        "parent": conversation and find_parent(conversation),
         **describe_choice(model, model_status),
         # Not the id alone, which another installation at the same address gives to someone else.
         "draft_owner": salted_hmac("drafts", str(user.pk)).hexdigest()[:16],
@@ -52,6 +62,17 @@ def render_chat_page(
     if conversation and "page" not in extra:
         context["page"] = turn_pages.latest_turns(conversation)
     return render(request, "chat/page.html", context, status=status)
+
+
+def _read_kind(request: HttpRequest) -> tuple[Project | None, bool]:
+    """Return the project that a new chat is to be in, and whether it is to be temporary."""
+    asked = request.POST or request.GET
+    projects = Project.objects.filter(scope__user=current_user(request))
+    try:
+        project = projects.filter(uuid=asked["project"]).first() if "project" in asked else None
+    except ValidationError:
+        project = None
+    return project, "temporary" in asked and not project
 
 
 @require_safe

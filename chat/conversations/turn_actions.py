@@ -6,14 +6,16 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 
 from chat.access import View, current_user, own_conversation
+from chat.conversations import branches
 from chat.conversations.answers import done, refuse, refuse_if_too_fast
 from chat.conversations.forms import MessageForm, first_error, new_key
 from chat.models import Conversation
 from chat.replies import lifecycle, revisions
 from chat.replies.long_messages import made_to_fit
+from memory.branches import copies_of
 from memory.context import MessageTooLarge
 from memory.files.limits import BadFile
 
@@ -36,9 +38,15 @@ def _revision(view: View) -> View:
 def delete_turn(request: HttpRequest, conversation: Conversation, row: int) -> HttpResponse:
     if request.method == "GET":
         turn = revisions.find_turn(conversation, row)
-        context = {"turn": turn, "loss": revisions.loss_from_deleting(turn)}
+        context = {
+            "turn": turn,
+            "loss": revisions.loss_from_deleting_everywhere(turn),
+            "branches": Conversation.objects.filter(history__turns__in=copies_of(turn)),
+            "gave_the_title": conversation.title_turn_id == turn.pk,
+        }
         return render(request, "chat/asking/delete.html", context)
-    revisions.delete(conversation, row, request.POST.get("receipt", ""))
+    choices = {name: name in request.POST for name in ("only_here", "keep_title")}
+    revisions.delete(conversation, row, request.POST.get("receipt", ""), **choices)
     return done(request, conversation)
 
 
@@ -54,6 +62,8 @@ def edit_message(
             "rest_of_turn": turn.record().messages[ordinal + 1 :],
             "loss": revisions.loss_from_editing(conversation, turn, ordinal),
             "key": new_key(),
+            "can_branch": not conversation.history.expires_at,
+            "is_shared": copies_of(turn).exists(),
         }
         return render(request, "chat/asking/edit.html", context)
     if refusal := refuse_if_too_fast(request, conversation):
@@ -64,16 +74,27 @@ def edit_message(
     receipt = request.POST.get("receipt", "")
     key, typed, kept = map(form.cleaned_data.__getitem__, ("key", "message", "file"))
     with made_to_fit(current_user(request), conversation.model, typed, []) as (message, uploads):
-        revisions.edit(
-            conversation,
-            row,
-            ordinal,
-            key=key,
-            message=message,
-            receipt=receipt,
-            uploads=uploads,
-            kept_files=kept,
-        )
+        if "branch" in request.POST:
+            conversation = branches.branch_with_edit(
+                conversation,
+                row,
+                ordinal,
+                key=key,
+                message=message,
+                uploads=uploads,
+                kept_files=kept,
+            )
+        else:
+            revisions.edit(
+                conversation,
+                row,
+                ordinal,
+                key=key,
+                message=message,
+                receipt=receipt,
+                uploads=uploads,
+                kept_files=kept,
+            )
     lifecycle.wake(conversation.id)
     return done(request, conversation)
 
@@ -88,3 +109,25 @@ def regenerate_reply(request: HttpRequest, conversation: Conversation, row: int)
     revisions.regenerate(conversation, row, key=new_key(), receipt=request.POST.get("receipt", ""))
     lifecycle.wake(conversation.id)
     return done(request, conversation)
+
+
+@_revision
+def choose_reply(
+    request: HttpRequest, conversation: Conversation, row: int, position: int
+) -> HttpResponse:
+    if request.method == "GET":
+        loss = revisions.loss_from_regenerating(revisions.find_turn(conversation, row))
+        return render(request, "chat/asking/choose_reply.html", {"loss": loss})
+    revisions.choose_reply(conversation, row, position, request.POST.get("receipt", ""))
+    return done(request, conversation)
+
+
+@require_POST
+@_revision
+def branch_chat(
+    request: HttpRequest, conversation: Conversation, row: int, ordinal: int
+) -> HttpResponse:
+    if refusal := refuse_if_too_fast(request, conversation):
+        return refusal
+    turn, key = revisions.find_turn(conversation, row), request.POST.get("key") or new_key()
+    return done(request, branches.branch(conversation, turn, ordinal + 1, key))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from chat.conversations.asides import Asides, read_asides
 from chat.models import Conversation, Exchange
 from memory.models import History, Turn
 from memory.tree import PAST_EVERY_TURN, window_start
@@ -22,6 +23,11 @@ class TurnPage:
     exchanges: list[Exchange]
     #: The number of the window's first turn, if any turn lies behind it.
     window_start: int | None
+    asides: dict[int, Asides]
+
+    @property
+    def entries(self) -> list[tuple[Turn, Asides]]:
+        return [(turn, self.asides[turn.pk]) for turn in self.turns]
 
 
 def latest_turns(conversation: Conversation) -> TurnPage:
@@ -69,7 +75,7 @@ def _read_from(conversation: Conversation, number: int, most: int) -> list[Turn]
 
 def _turns(conversation: Conversation) -> QuerySet[Turn]:
     turns = Turn.objects.filter(history=conversation.history_id)
-    return turns.select_related("reply", "tool_steps")
+    return turns.select_related("reply", "tool_steps", "prompt_size")
 
 
 def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchange]) -> TurnPage:
@@ -83,6 +89,7 @@ def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchang
     start = window_start(conversation.history)
     return TurnPage(
         turns=turns,
+        asides=read_asides(conversation, turns),
         has_older=bool(turns) and _has_turn_before(conversation.history, turns[0].number),
         has_newer=has_newer,
         exchanges=[] if has_newer else pending,

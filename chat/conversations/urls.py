@@ -1,6 +1,13 @@
 from django.urls import include, path
 
-from chat.conversations import actions, model_picker, pages, turn_actions
+from chat.conversations import (
+    actions,
+    chat_settings,
+    model_picker,
+    pages,
+    temporary_chats,
+    turn_actions,
+)
 
 app_name = "chat"
 
@@ -14,6 +21,10 @@ _conversation = [
     path("turns/<int:row>/delete/", turn_actions.delete_turn, name="delete_turn"),
     path("turns/<int:row>/edit/<int:ordinal>/", turn_actions.edit_message, name="edit"),
     path("turns/<int:row>/regenerate/", turn_actions.regenerate_reply, name="regenerate"),
+    path("turns/<int:row>/branch/<int:ordinal>/", turn_actions.branch_chat, name="branch"),
+    path("turns/<int:row>/reply/<int:position>/", turn_actions.choose_reply, name="choose_reply"),
+    path("settings/", chat_settings.edit_settings, name="settings"),
+    path("presence/", temporary_chats.note_presence, name="presence"),
     path("model/", model_picker.choose_model, name="choose_model"),
 ]
 

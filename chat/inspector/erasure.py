@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from chat.inspector.models import KeptPrompt, PromptSize, ToolSteps
 from chat.inspector.origins import Origins, digest
 from memory.models import History, Turn
-from memory.signals import erasing, erasing_files, retracting
+from memory.signals import erasing, erasing_files, retracting, retracting_facts
 
 
 @receiver(erasing)
@@ -33,9 +33,9 @@ def _erase_steps(history: History, turns: QuerySet[Turn] | None, **_: object) ->
     ToolSteps.objects.filter(quoted__in=history.turns.all() if turns is None else turns).delete()
 
 
-@receiver(erasing_files)
-def _erase_for_files(scope_id: int, ids: set[str], **_: object) -> None:
-    _erase(scope_id, lambda origins: not ids.isdisjoint(origins.get("files", ())))
+@receiver([erasing_files, retracting_facts])
+def _erase_for_ids(scope_id: int, ids: set[str], **_: object) -> None:
+    _erase(scope_id, lambda origins: not ids.isdisjoint(origins.get("ids", ())))
     ToolSteps.objects.filter(quoted_files__uuid__in=ids).delete()
 
 

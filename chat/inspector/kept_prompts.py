@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from chat.inspector.models import KeptPrompt, PromptSize
 from chat.inspector.origins import list_contents, trace_origins
+from chat.inspector.sources import list_sources
 from chat.inspector.steps import keep_steps
 from chat.models import Exchange
 from memory.context import Prompt
@@ -71,6 +72,7 @@ def keep_prompt(
         turn=turn,
         tokens_by_part=prompt.tokens_by_part | tools,
         budget_tokens=prompt.budget_tokens,
+        sources=list_sources(prompt.context),
         full_tokens=full_tokens(basis.history_tokens, prompt),
         erased=erasures - basis.erasures > own_erasures or drew_on_itself,
     )

@@ -11,6 +11,8 @@ class PromptSize(models.Model):
     budget_tokens = models.PositiveIntegerField()
     #: What the prompt would have come to with every earlier turn in it, word for word.
     full_tokens = models.PositiveBigIntegerField()
+    #: What was recalled, by ids alone. See chat.inspector.sources.
+    sources = models.JSONField(default=dict, blank=True)
     #: Its text went because of a delete or an edit, and not to make room.
     erased = models.BooleanField(default=False)
 

@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict
 from chat.models import Conversation
 from memory.context import Context
 from memory.grid import FAN_OUT, Cell, cell_of
-from memory.values import FilePassage, RecalledPassage
+from memory.values import FactRecord, FilePassage, RecalledPassage
 
 #: The first number of a run of turns, and the one after its last.
 Span = tuple[int, int]
@@ -23,8 +23,8 @@ class Origins(TypedDict):
     turns: dict[str, list[Span]]
     #: A digest of each note, pin, wish and correction.
     notes: list[str]
-    #: The ids of files.
-    files: NotRequired[list[str]]
+    #: The ids of files and of facts about the person.
+    ids: NotRequired[list[str]]
 
 
 class Passage(TypedDict):
@@ -76,7 +76,9 @@ def trace_origins(history_id: int, context: Context) -> Origins:
     spans = {history_id: own}
     for passage in context.recalled:
         spans.setdefault(passage.history_id, []).append(_one(passage.turn_number))
-    for part in context.files:
+    files = [part.file for part in context.files]
+    placed: list[FilePassage | FactRecord] = [*context.files, *context.facts]
+    for part in placed:
         if part.history_id is not None and part.turn_number is not None:
             spans.setdefault(part.history_id, []).append(_one(part.turn_number))
     for other_id, span in _title_origins(context.recalled):
@@ -85,7 +87,7 @@ def trace_origins(history_id: int, context: Context) -> Origins:
         history=history_id,
         turns={str(key): _merged(value) for key, value in spans.items()},
         notes=[digest(note.text) for note in (*context.pins, *context.notes, *context.standing)],
-        files=sorted({part.file.id for part in context.files}),
+        ids=sorted({one.id for one in files} | {one.id for one in context.facts}),
     )
 
 

@@ -15,6 +15,7 @@ from memory.values import PromptMessage
 _PART_NAMES = {
     "system": "System message",
     "labels": "Labels and framing",
+    "facts": "About you",
     "pins": "Pins",
     "segments": "Summaries",
     "turns": "Turns, word for word",

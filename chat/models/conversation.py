@@ -6,6 +6,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def lasting(self) -> "ConversationQuerySet":
+        """Leave out temporary chats, as every list, search and export does."""
+        return self.filter(history__expires_at=None)
+
+
 class Conversation(models.Model):
     """A chat in the sidebar. What was said in it is in its history's log."""
 
@@ -22,11 +28,15 @@ class Conversation(models.Model):
     )
     #: A reference, as in memory.provider.choices. Empty for the default.
     model = models.TextField(blank=True)
+    #: They join the system message, after the person's and the project's.
+    instructions = models.TextField(blank=True)
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     #: When the person last wrote in it.
     active_at = models.DateTimeField(default=timezone.now)
+
+    objects = ConversationQuerySet.as_manager()
 
     class Meta:
         # Serves the sidebar's pages.

@@ -25,9 +25,17 @@ class Reply(models.Model):
     cached_tokens = models.PositiveIntegerField(default=0)
     #: In dollars, if the model's price is known.
     price = models.DecimalField(max_digits=15, decimal_places=8, null=True, blank=True)
+    #: The replies that were regenerated away, as in chat.replies.alternatives, and this one's
+    #: place among them.
+    others = models.JSONField(default=list, blank=True)
+    place = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
         verbose_name_plural = "replies"
 
     def __str__(self) -> str:
         return f"Reply {self.pk} ({self.ending})"
+
+    @property
+    def count(self) -> int:
+        return len(self.others) + 1

@@ -155,5 +155,5 @@ def pin_file(request: HttpRequest, history: History, attachment_id: int) -> str:
 
 @_action
 def delete_file(request: HttpRequest, history: History, attachment_id: int) -> str:
-    revisions.delete_file(history.conversation, history.attachments.get(pk=attachment_id))
+    revisions.delete_file(history.attachments.get(pk=attachment_id).file)
     return "Deleted."

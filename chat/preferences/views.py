@@ -4,9 +4,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from chat.access import current_user, signed_in
+from chat.instructions import instructions_limit_tokens
 from chat.models import Preferences
 from chat.preferences.forms import PreferencesForm
-from chat.replies.prompt import instructions_limit_tokens
 from memory.locking import changing_scope
 from memory.log import scope_of
 

@@ -37,7 +37,7 @@ _NO_TITLE = re.compile(
 def deserves_title(turn: Turn) -> bool:
     """Whether the model should be asked to improve on the first words of `turn`."""
     # The embedded model writes poor titles, and would hold up the next reply meanwhile.
-    return titles.is_made_from(turn) and not summary_provider().address_file
+    return not turn.edited and titles.is_made_from(turn) and not summary_provider().address_file
 
 
 def name_chat(turn: Turn) -> None:

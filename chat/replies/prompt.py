@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chat.inspector.kept_prompts import Basis, note_basis
+from chat.instructions import instructions_limit_tokens
 from chat.models import Conversation, Exchange, Preferences
 from memory.context import MEMORY_RULES, Prompt, build_prompt, check_size
-from memory.provider import Step, budget_tokens, configured_provider
+from memory.provider import Step, budget_tokens
 from memory.text.tokens import first_tokens
 from memory.values import FileRecord, PromptMessage
 
 PERSONA = "You are a helpful assistant. Answer clearly and truthfully."
 SYSTEM_MESSAGE = f"{PERSONA} {MEMORY_RULES}"
-
-_MOST_INSTRUCTION_TOKENS = 2_000
-_INSTRUCTIONS_SHARE = 1 / 4
 
 
 @dataclass(frozen=True)
@@ -24,12 +22,6 @@ class SentPrompt:
     #: As the provider got them, which may have had two joined or a role changed.
     messages: list[PromptMessage]
     steps: tuple[Step, ...] = ()
-
-
-def instructions_limit_tokens(budget: int | None = None) -> int:
-    """Return how much of a prompt personal instructions may take, within this budget."""
-    share = int((budget or configured_provider().context_tokens) * _INSTRUCTIONS_SHARE)
-    return min(share, _MOST_INSTRUCTION_TOKENS)
 
 
 def check_message_size(owner_id: int, model: str, message: str) -> None:
@@ -50,7 +42,7 @@ def build_reply_prompt(
 ) -> Prompt:
     return build_prompt(
         conversation.history,
-        system=_system_message(conversation.owner_id, budget),
+        system=_system_message(conversation.owner_id, budget, conversation),
         message=message,
         # Under "user", models begin to call the person by it.
         identifiers={"account": conversation.owner.get_username()},
@@ -81,10 +73,17 @@ def prepare_prompt(
     return SentPrompt(basis, prompt, list(prompt.messages))
 
 
-def _system_message(owner_id: int, budget: int) -> str:
-    chosen = Preferences.objects.filter(user=owner_id).values_list("instructions", flat=True)
-    if not (written := chosen.first()):
-        return SYSTEM_MESSAGE
+def _system_message(owner_id: int, budget: int, chat: Conversation | None = None) -> str:
+    personal = Preferences.objects.filter(user=owner_id).values_list("instructions", flat=True)
+    project = chat.history.project if chat else None
+    sets = {
+        "The user's standing instructions": personal.first(),
+        "The user's instructions for this project": project and project.instructions,
+        "The user's instructions for this chat": chat and chat.instructions,
+    }
+    written = {heading: text for heading, text in sets.items() if isinstance(text, str) and text}
     # A model with a small context gets their beginning, so that a message still fits.
-    instructions = first_tokens(written, instructions_limit_tokens(budget))
-    return f"{SYSTEM_MESSAGE}\n\nThe user's standing instructions:\n{instructions}"
+    return SYSTEM_MESSAGE + "".join(
+        f"\n\n{heading}:\n{first_tokens(text, instructions_limit_tokens(budget, len(written)))}"
+        for heading, text in written.items()
+    )

@@ -9,13 +9,14 @@ from dataclasses import asdict, astuple, dataclass, replace
 
 from chat import events
 from chat.models import Conversation, Exchange, Reply
-from chat.replies import exchanges
+from chat.replies import alternatives, exchanges
 from chat.replies.prompt import check_message_size
 from chat.replies.turns import rewrite_end, without_reply
+from memory.branches import copies_of
 from memory.files import attachments
-from memory.files.models import Attachment
+from memory.files.models import File
 from memory.forgetting import corrections_over, delete_turns
-from memory.locking import changing
+from memory.locking import changing, changing_scope
 from memory.models import Turn
 from memory.notes.models import Note
 from memory.text.long_messages import GAP
@@ -42,6 +43,7 @@ class Loss:
     unanswered_messages: int = 0
     pins: int = 0
     corrections: int = 0
+    branches: int = 0
 
     @property
     def receipt(self) -> str:
@@ -89,12 +91,52 @@ def loss_from_editing(conversation: Conversation, turn: Turn, ordinal: int) -> L
     )
 
 
-def delete(conversation: Conversation, row: int, receipt: str) -> None:
+def loss_from_deleting_everywhere(turn: Turn) -> Loss:
+    losses = [loss_from_deleting(one) for one in (turn, *copies_of(turn))]
+    return Loss(
+        pins=sum(one.pins for one in losses),
+        corrections=sum(one.corrections for one in losses),
+        branches=len(losses) - 1,
+    )
+
+
+def delete(
+    conversation: Conversation,
+    row: int,
+    receipt: str,
+    *,
+    only_here: bool = False,
+    keep_title: bool = False,
+) -> None:
+    """Erase a turn, also from the branches that share it. `keep_title` makes that the person's."""
     with changing(conversation.history):
         turn = find_turn(conversation, row)
-        _confirm(loss_from_deleting(turn), receipt)
+        _confirm(loss_from_deleting_everywhere(turn), receipt)
+        doomed = [turn] if only_here else [turn, *copies_of(turn)]
+        if keep_title:
+            Conversation.objects.filter(title_turn__in=doomed).update(
+                title_is_automatic=False, title_turn=None
+            )
+        exchanges.drop(Exchange.objects.filter(replaces__in=doomed))
+        for one in doomed:
+            delete_turns(one.history, [one.number])
+
+
+def choose_reply(conversation: Conversation, row: int, place: int, receipt: str) -> None:
+    """Put one of the turn's other replies in the log."""
+    with changing(conversation.history):
+        turn = find_turn(conversation, row)
+        replies = alternatives.all_replies(turn)
+        if not hasattr(turn, "reply") or place >= len(replies):
+            raise Refused("This turn has no such reply.")
+        _confirm(loss_from_regenerating(turn), receipt)
         exchanges.drop(conversation.exchanges.filter(replaces=turn))
-        delete_turns(conversation.history, [turn.number])
+        chosen = replies.pop(place)
+        reply, answer = chosen.as_reply(), [Message("assistant", chosen.text)]
+        alternatives.set_others(reply, replies, place)
+        reply.key = turn.reply.key
+        reply.turn = rewrite_end(conversation.history, turn, without_reply(turn), answer)
+        reply.save()
 
 
 def edit(
@@ -163,19 +205,18 @@ def regenerate(conversation: Conversation, row: int, *, key: str, receipt: str) 
         events.tell_tabs_on_commit(conversation.id, "changed")
 
 
-def delete_file(conversation: Conversation, attachment: Attachment) -> None:
-    """Erase a file, and its name from its message. The rest of the turn stays."""
-    history, id = conversation.history, str(attachment.file.uuid)
-    with changing(history):
-        turn = history.turns.get(attachments=attachment)
-        exchanges.drop(conversation.exchanges.filter(replaces=turn))
-        reply = Reply.objects.filter(turn=turn).first()
-        replacement = rewrite_end(
-            history, turn, [_without(one, id) for one in turn.record().messages]
-        )
-        if reply:
-            reply.turn = replacement
-            reply.save()
+def delete_file(file: File) -> None:
+    """Erase a file, and its name from its message in every branch. The rest of the turn stays."""
+    with changing_scope(file.scope_id):
+        for turn in Turn.objects.filter(attachments__file=file):
+            exchanges.drop(Exchange.objects.filter(replaces=turn))
+            reply = Reply.objects.filter(turn=turn).first()
+            messages = [_without(one, str(file.uuid)) for one in turn.record().messages]
+            replacement = rewrite_end(turn.history, turn, messages)
+            if reply:
+                reply.turn = replacement
+                reply.save()
+        attachments.delete_files(file.scope_id, File.objects.filter(pk=file.pk))
 
 
 def _without(message: Message, file_id: str) -> Message:

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.dispatch import receiver
 
 from chat import events
-from chat.models import Conversation, Exchange, Reply
+from chat.models import Conversation, Exchange
 from memory.log import retitle
 from memory.models import History, Turn
 from memory.signals import erasing
@@ -47,18 +47,16 @@ def follow_first_turn(history: History, turn: Turn) -> None:
 
 @contextmanager
 def kept_over(history: History, turn: Turn) -> Iterator[None]:
-    """Let the turn that replaces `turn` keep its title, unless that is made of what has gone."""
+    """Let the turn that replaces `turn` keep its title, unless its first message changes."""
     chat = _automatic(history.pk).filter(title_turn=turn)
     old = chat.values_list("title", flat=True).first()
     if old is None:
         yield
         return
-    is_imported = not Reply.objects.filter(turn=turn).exists()
     chat.update(title_turn=None)
     yield
     heir = history.turns.get(number=turn.number)
-    # A title that a model wrote here is made from the reply too.
-    stays = is_imported and heir.messages[0] == turn.messages[0]
+    stays = heir.messages[0] == turn.messages[0]
     _store(_automatic(history.pk).get(), history, old if stays else _title_from_turn(heir), heir)
 
 

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from chat.inspector.kept_prompts import keep_prompt
 from chat.models import Exchange, Reply
-from chat.replies import titles
+from chat.replies import alternatives, titles
 from chat.replies.prompt import SentPrompt
 from memory.forgetting import replace_turn
 from memory.log import append_turn
@@ -24,6 +24,8 @@ def move_to_log(
     answer = [Message("assistant", text)] if text else []
     Exchange.objects.filter(id=exchange.id).delete()
     if old := exchange.replaces:
+        earlier = alternatives.all_replies(old)
+        alternatives.set_others(reply, earlier, len(earlier))
         turn = rewrite_end(history, old, without_reply(old), answer)
     else:
         messages = [exchange.said, *answer]

@@ -13,7 +13,9 @@ _PAGE_RESULTS = 10
 
 
 def search_files(owner: User, query: str, skip: int = 0) -> ResultPage:
-    sent = Attachment.objects.filter(history__conversation__owner=owner, turn__isnull=False)
+    sent = Attachment.objects.filter(
+        history__conversation__owner=owner, history__expires_at=None, turn__isnull=False
+    )
     rows = sent.select_related("file", "turn", "history__conversation").order_by("-pk")
     by_file = {one.file_id: one for one in rows.defer("turn__messages", "file__outline")}
     if not by_file:

@@ -18,7 +18,7 @@ def search_titles(owner: User, query: str, skip: int = 0) -> ResultPage:
     patterns = [_pattern(word) for word in set(spoken_words(query)) if word]
     if not patterns:
         return ResultPage([], None)
-    chats = Conversation.objects.filter(owner=owner).order_by("-active_at", "-id")
+    chats = Conversation.objects.lasting().filter(owner=owner).order_by("-active_at", "-id")
     # Compared here, since SQLite knows neither accents nor the case of letters beyond ASCII.
     titles = ((pk, fold(title)) for pk, title in chats.values_list("history_id", "title"))
     matching = (pk for pk, title in titles if all(one.search(title) for one in patterns))

@@ -18,7 +18,9 @@ def search_turns(owner: User, query: str, skip: int = 0) -> ResultPage:
     fresh, unsearched = search_unindexed(owner, query)
     matches = fresh[skip:] + _search_index(owner, query, max(0, skip - len(fresh)))
     shown = matches[:PAGE_TURNS]
-    found = Conversation.objects.filter(owner=owner, history__in={one.history_id for one in shown})
+    found = Conversation.objects.lasting().filter(
+        owner=owner, history__in={one.history_id for one in shown}
+    )
     chats = {chat.history_id: chat for chat in found}
     results = {
         (one.history_id, one.at if one.turn_number is None else one.turn_number): Result(

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from chat.models import Conversation
+from memory.models import Project
 
 PAGE_CHATS = 50
 
@@ -46,15 +47,24 @@ class ChatPage:
 
 def listed_chats(owner: User, after: Place | None = None) -> ChatPage:
     """Return a page of the sidebar: pinned chats, then the others, each most recent first."""
-    chats = Conversation.objects.filter(owner=owner, archived=False)
+    chats = _chats().filter(owner=owner, archived=False)
     found = []
     if after is None or after.pinned:
         found, after = _following(chats.filter(pinned=True), after), None
-    return _page(found + _following(chats.filter(pinned=False), after))
+    return _page(found + _following(chats.filter(pinned=False, history__project=None), after))
 
 
 def archived_chats(owner: User, after: Place | None = None) -> ChatPage:
-    return _page(_following(Conversation.objects.filter(owner=owner, archived=True), after))
+    return _page(_following(_chats().filter(owner=owner, archived=True), after))
+
+
+def chats_in(project: Project, most: int) -> list[Conversation]:
+    chats = _chats().filter(history__project=project, archived=False)
+    return list(chats.order_by("-active_at", "-id")[:most])
+
+
+def _chats() -> QuerySet[Conversation]:
+    return Conversation.objects.lasting().select_related("history")
 
 
 def _following(chats: QuerySet[Conversation], after: Place | None) -> list[Conversation]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import Http404, HttpRequest, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
@@ -36,6 +36,8 @@ def export_markdown(request: HttpRequest, conversation: Conversation) -> Streami
 
 
 def _stem(conversation: Conversation) -> str:
+    if conversation.history.expires_at:
+        raise Http404("A temporary chat can't be exported.")
     return slugify(conversation.title, allow_unicode=True)[:60] or "chat"
 
 

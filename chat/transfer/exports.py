@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from django.contrib.auth.models import User
-from django.db.models import Model, Prefetch, QuerySet
+from django.db.models import Model, Prefetch, Q, QuerySet
 from pydantic import BaseModel
 
 from chat.models import Conversation, Preferences
@@ -14,18 +14,21 @@ from chat.transfer.formats.longthread import (
     ChatDetails,
     Heading,
     SavedExchange,
+    SavedFact,
     SavedMessage,
     SavedPreferences,
+    SavedProject,
     SavedReply,
     SavedTurn,
 )
+from memory.facts.models import Fact
 from memory.files.limits import MEGABYTE
-from memory.files.models import File, Slice
+from memory.files.models import Attachment, File, Slice
 from memory.files.uploads import read_slices
 from memory.grid import FAN_OUT, top_level
 from memory.imports import SavedNote, SavedSegment
 from memory.log import scope_of
-from memory.models import History, Turn
+from memory.models import History, Project, Turn
 from memory.notes.models import Note
 from memory.text.quotes import one_line, quote
 
@@ -44,12 +47,17 @@ def account_as_json(owner: User) -> Iterator[str]:
         instructions=instructions.first() or "",
         recall_across_chats=scope_of(owner).recall_across_chats,
     )
-    chats = Conversation.objects.filter(owner=owner).order_by("created_at", "history")
-    return _export(Heading(preferences=preferences), chats)
+    chats = Conversation.objects.lasting().filter(owner=owner).order_by("created_at", "history")
+    typed = Fact.objects.filter(scope__user=owner, turn=None).order_by("pk")
+    heading = Heading(
+        preferences=preferences, facts=[_saved(SavedFact, one) for one in typed] or None
+    )
+    return _export(heading, chats, Project.objects.filter(scope__user=owner))
 
 
 def chat_as_json(conversation: Conversation) -> Iterator[str]:
-    return _export(Heading(), Conversation.objects.filter(id=conversation.id))
+    projects = Project.objects.filter(histories=conversation.history_id)
+    return _export(Heading(), Conversation.objects.filter(id=conversation.id), projects)
 
 
 def chat_as_markdown(conversation: Conversation) -> Iterator[str]:
@@ -70,7 +78,10 @@ def chat_as_markdown(conversation: Conversation) -> Iterator[str]:
             yield f"\n## Assistant (unfinished)\n\n{exchange.text}\n"
 
 
-def _export(heading: Heading, chats: QuerySet[Conversation]) -> Iterator[str]:
+def _export(
+    heading: Heading, chats: QuerySet[Conversation], projects: QuerySet[Project]
+) -> Iterator[str]:
+    heading.projects = list(map(_project, projects.order_by("pk"))) or None
     yield _left_open(heading) + ',"chats":['
     separator = "\n"
     for id in list(chats.values_list("id", flat=True)):
@@ -80,9 +91,15 @@ def _export(heading: Heading, chats: QuerySet[Conversation]) -> Iterator[str]:
             yield from _chat(conversation)
             separator = ",\n"
     yield "\n]"
-    if files := list(File.objects.filter(attachments__history__conversation__in=chats).distinct()):
+    held = Attachment.objects.filter(Q(history__conversation__in=chats) | Q(project__in=projects))
+    if files := list(File.objects.filter(pk__in=held.values("file")).order_by("pk")):
         yield from _files(files)
     yield "}\n"
+
+
+def _project(project: Project) -> SavedProject:
+    files = project.attachments.order_by("pk").values_list("file__uuid", flat=True)
+    return SavedProject.model_validate(vars(project) | {"id": project.uuid, "files": list(files)})
 
 
 def _files(files: Iterable[File]) -> Iterator[str]:
@@ -115,13 +132,18 @@ def _chat(conversation: Conversation) -> Iterator[str]:
         vars(conversation)
         | {
             "title_turn": conversation.title_turn.number if conversation.title_turn else None,
+            "instructions": conversation.instructions or None,
+            "project": history.project.uuid if history.project else None,
+            "lineage": history.lineage or None,
             "isolated": history.isolated,
             "next_number": history.next_number,
             "pinned_files": list(pinned_files.values_list("file__uuid", flat=True)) or None,
         }
     )
-    turns = history.turns.filter(number__lt=history.next_number).select_related(
-        "reply", "tool_steps"
+    turns = (
+        history.turns.filter(number__lt=history.next_number)
+        .select_related("reply", "tool_steps")
+        .prefetch_related(Prefetch("facts", Fact.objects.order_by("pk")))
     )
     touched = Note.objects.filter(history=history, segment=None).exclude(
         kind__in=Note.WISH_KINDS, pinned=False, edited=False, removed=False
@@ -141,6 +163,7 @@ def _turn(turn: Turn) -> SavedTurn:
         occurred_at=turn.occurred_at,
         messages=[SavedMessage(**message) for message in turn.messages],
         edited=turn.edited,
+        facts=[_saved(SavedFact, fact) for fact in turn.facts.all()],
         reply=_saved(SavedReply, turn.reply) if hasattr(turn, "reply") else None,
         steps=[one["label"] for one in turn.tool_steps.steps]
         if hasattr(turn, "tool_steps")

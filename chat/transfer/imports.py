@@ -4,10 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from filelock import FileLock, Timeout
 
-from chat.models import Preferences
 from chat.transfer import uploads
 from chat.transfer.archives import ExportFile
 from chat.transfer.formats import NotAChat, read_document
@@ -17,10 +15,11 @@ from chat.transfer.imported_chats import Pacer
 from chat.transfer.limits import BadChat, BadFile
 from chat.transfer.other_products import Adopter
 from chat.transfer.own_exports import Restoration
+from chat.transfer.saved_account import SavedAccount
 from chat.transfer.saved_files import FileArrivals
 from chat.transfer.tally import Tally
 from memory.log import scope_of
-from memory.models import History, Scope
+from memory.models import History
 from memory.text.tokens import count_tokens
 
 _LOCK_WAIT_SECONDS = 5
@@ -44,7 +43,8 @@ class Importer:
         self._pacer = Pacer(lambda: on_progress(self))
         self._adopter = Adopter(owner, self._pacer, self.tally)
         self._files = FileArrivals(scope_of(owner).pk, self.tally)
-        self._heading: Heading | None = None
+        self._account = SavedAccount(owner, Heading(), self.tally, self._files)
+        self._has_heading = False
         self._place = self._strays = 0
 
     def run(self) -> None:
@@ -76,20 +76,20 @@ class Importer:
             raise BadFile(f"{error} The import stopped after chat no. {self._place:,}.") from None
         self._adopter.flush()
         self._files.finish()
-        if self._strays == self._place and not self._heading:
+        if self._strays == self._place and not self._has_heading:
             self.tally.skipped.clear()
             raise BadFile(_NO_EXPORT)
-        self._settle_preferences(
-            seen_before=bool(self.tally.known_chats or self.tally.continued_chats)
-        )
+        self._account.settle(seen_before=bool(self.tally.known_chats or self.tally.continued_chats))
 
     def _take(self, document: object) -> None:
         try:
             content = read_document(document)
             if isinstance(content, Heading):
-                self._heading = content
+                self._account = SavedAccount(self._owner, content, self.tally, self._files)
+                self._has_heading = True
                 return
             if isinstance(content, SavedFile):
+                self._account.settle(seen_before=False)
                 self._files.take(content)
                 return
             self._store(content)
@@ -109,26 +109,6 @@ class Importer:
         else:
             restoration = Restoration(self._owner, chat, self._pacer, self.tally, self._files)
             # Before any chat, so that an import that is broken off has dealt with them.
-            self._settle_preferences(seen_before=restoration.found is not None)
-            self.tally.history_ids.append(restoration.run().history_id)
-
-    def _settle_preferences(self, *, seen_before: bool) -> None:
-        """Settings come with a first import only: afterwards the ones here are the newer."""
-        if not (self._heading and (saved := self._heading.preferences)):
-            return
-        self._heading.preferences = None
-        preferences, _ = Preferences.objects.get_or_create(user=self._owner)
-        scope = scope_of(self._owner)
-        differing = {
-            "personal instructions": saved.instructions not in ("", preferences.instructions),
-            "switch for recall across chats": scope.recall_across_chats > saved.recall_across_chats,
-        }
-        if seen_before or preferences.instructions:
-            self.tally.unapplied = [name for name, differs in differing.items() if differs]
-        elif any(differing.values()):
-            with transaction.atomic():
-                preferences.instructions = saved.instructions
-                preferences.save(update_fields=["instructions"])
-                if not saved.recall_across_chats:
-                    Scope.objects.filter(pk=scope.pk).update(recall_across_chats=False)
-            self.tally.preferences = True
+            self._account.settle(seen_before=restoration.found is not None)
+            project = None if restoration.found else self._account.project(chat.project)
+            self.tally.history_ids.append(restoration.run(project).history_id)

@@ -14,10 +14,11 @@ from chat.transfer.other_products import TITLE_CHARACTERS
 from chat.transfer.saved_files import FileArrivals
 from chat.transfer.saved_memory import MemoryMerge
 from chat.transfer.tally import Tally
+from memory.facts.models import Fact
 from memory.imports import leave_holes, restore_turns
 from memory.locking import changing
 from memory.log import open_history
-from memory.models import History, Turn
+from memory.models import History, Project, Turn
 from memory.values import Message
 
 _MADE_BY_IMPORT = mark("chat")
@@ -37,14 +38,15 @@ class Restoration:
     ) -> None:
         self._files = files
         self._owner, self._saved, self._pacer, self._tally = owner, saved, pacer, tally
-        self._origin = imported_chats.origin_of(owner, f"Longthread {saved.id}")
+        self._origin = _origin_of(owner, saved.id)
         self._counted = False
         found = imported_chats.find_conversation(self._origin)
         #: The chat, if it was here already.
         self.found = found or Conversation.objects.filter(id=saved.id, owner=owner).first()
 
-    def run(self) -> Conversation:
-        self._conversation = self.found or self._create()
+    def run(self, project: Project | None) -> Conversation:
+        """A new chat goes into `project`."""
+        self._conversation = self.found or self._create(project)
         self._history = self._conversation.history
         self._known = imported_chats.marks_of(self._conversation, self._origin)
 
@@ -67,19 +69,28 @@ class Restoration:
         self._tally.known_chats += not self._counted
         return self._conversation
 
-    def _create(self) -> Conversation:
+    def _create(self, project: Project | None) -> Conversation:
         saved, title = self._saved, self._saved.title[:TITLE_CHARACTERS]
         with self._pacer.transaction():
             id = uuid.uuid4() if Conversation.objects.filter(id=saved.id).exists() else saved.id
             kind = History.Kind.CHAT
-            open_history(self._owner, kind, str(id), title=title, isolated=saved.isolated)
+            history = open_history(self._owner, kind, str(id), title=title, isolated=saved.isolated)
+            history.project = project
+            history.lineage = [(self._name_here(one), until) for one, until in saved.lineage or ()]
+            history.family = history.lineage[0][0] if history.lineage else ""
+            history.save()
+            if history.family:
+                history.scope.histories.filter(kind=kind, name=history.family).update(
+                    family=history.family
+                )
             conversation = open_conversation(
                 self._owner, title, conversation_id=id, automatic_title=saved.title_is_automatic
             )
             Conversation.objects.filter(id=id).update(
                 **saved.model_dump(
                     include={"created_at", "active_at", "pinned", "archived", "model"}
-                )
+                ),
+                instructions=saved.instructions or "",
             )
             # Stopped, since an import asks no model for anything.
             Exchange.objects.bulk_create(
@@ -96,6 +107,10 @@ class Restoration:
         self._tally.new_chats += 1
         self._counted = True
         return conversation
+
+    def _name_here(self, id: uuid.UUID) -> str:
+        found = imported_chats.find_conversation(_origin_of(self._owner, id))
+        return str(found.id if found else id)
 
     def _count_as_continued(self) -> None:
         self._tally.continued_chats += not self._counted
@@ -138,6 +153,15 @@ class Restoration:
                 for saved, turn in pairs
                 if saved.reply
             )
+            Fact.objects.bulk_create(
+                Fact(scope_id=turn.scope_id, turn=turn, **fact.model_dump())
+                for saved, turn in pairs
+                for fact in saved.facts
+            )
+            if self._saved.lineage:
+                # Their facts are with the chat that they were first in.
+                shared = self._history.turns.filter(number__lt=self._saved.lineage[-1][1])
+                shared.filter(awaits__gt=0).update(awaits=Turn.Awaits.NOTHING)
             for saved, turn in pairs:
                 if saved.number == self._saved.title_turn:
                     row.filter(title_is_automatic=True, title_turn=None).update(title_turn=turn)
@@ -152,6 +176,10 @@ class Restoration:
             key__startswith=_IMPORTED_KEY, state=Exchange.State.STOPPED
         )
         waiting.filter(sent_at__in=[turn.occurred_at for turn in batch]).delete()
+
+
+def _origin_of(owner: User, id: uuid.UUID) -> str:
+    return imported_chats.origin_of(owner, f"Longthread {id}")
 
 
 def _turn_mark(turn: SavedTurn) -> bytes:

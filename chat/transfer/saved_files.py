@@ -7,6 +7,8 @@ deleted, and an import that was broken off brings the rest when it is run again.
 from collections import defaultdict
 from uuid import UUID, uuid5
 
+from django.db.models import Model
+
 from chat.models import Conversation
 from chat.transfer.formats.longthread import NamedFile, SavedChat, SavedFile
 from chat.transfer.tally import Tally
@@ -14,7 +16,7 @@ from memory.files import attachments, reading
 from memory.files.limits import BadFile
 from memory.files.models import Attachment, File
 from memory.locking import changing_scope
-from memory.models import History, Turn
+from memory.models import Project, Turn
 from memory.values import FileRecord
 
 
@@ -50,6 +52,10 @@ class FileArrivals:
                 wanted = Attachment(history=history, turn=turn, pinned=file.id in pinned)
                 self._wanted[file.id].append(wanted)
 
+    def expect_in(self, project: Project, ids: list[UUID]) -> None:
+        for id in ids:
+            self._wanted[self._id_here(id)].append(Attachment(project=project))
+
     def take(self, saved: SavedFile) -> None:
         for id in (saved.file, self._other_id(saved.file)):
             if wanted := self._wanted.pop(str(id), None):
@@ -72,12 +78,7 @@ class FileArrivals:
     def _attach(self, file: File, wanted: list[Attachment]) -> None:
         with changing_scope(self._scope_id):
             for one in wanted:
-                place = (
-                    Turn.objects.filter(pk=one.turn_id)
-                    if one.turn_id
-                    else History.objects.filter(pk=one.history_id)
-                )
-                if place.exists():
+                if _has_its_place(one):
                     one.file = file
                     one.save()
             File.objects.filter(pk=file.pk).update(expires_at=None)
@@ -90,3 +91,10 @@ class FileArrivals:
 
     def _other_id(self, id: UUID) -> UUID:
         return uuid5(id, str(self._scope_id))
+
+
+def _has_its_place(wanted: Attachment) -> bool:
+    """What it was to belong to may have been deleted during the import."""
+    places: list[Model | None] = [wanted.turn, wanted.history, wanted.project]
+    place = next(filter(None, places))
+    return type(place)._default_manager.filter(pk=place.pk).exists()

@@ -2,9 +2,9 @@
 
 from django.contrib import admin
 
-from memory.admin import histories, segments, work
+from memory.admin import across_chats, histories, segments, work
 
-__all__ = ["histories", "segments", "work"]
+__all__ = ["across_chats", "histories", "segments", "work"]
 
 admin.site.site_header = admin.site.site_title = "Longthread admin"
 admin.site.index_title = "Overview"

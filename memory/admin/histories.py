@@ -10,7 +10,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
-from memory.admin.base import InspectingAdmin, list_link, may_operate, may_read, next_context
+from memory.admin.base import (
+    InspectingAdmin,
+    history_link,
+    list_link,
+    may_operate,
+    may_read,
+    next_context,
+)
+from memory.branches import relatives
 from memory.correcting import rebuild_history
 from memory.grid import Cell
 from memory.models import History, Segment
@@ -22,10 +30,27 @@ class HistoryAdmin(InspectingAdmin[History]):
     list_display = ["__str__", "owner", "subject", "title", "turns", "size", "state"]
     list_filter = ["kind", "deferred", "scope"]
     search_fields = ["title", "name", "=scope__user__username"]
-    fields = ["owner", "subject", "title", "turns", "size", "all_segments"]
+    fields = [
+        "owner",
+        "subject",
+        "title",
+        "turns",
+        "size",
+        "project",
+        "isolated",
+        "branch_of",
+        "all_segments",
+    ]
     text_fields = ("title",)
     list_select_related = ["scope__user"]
     actions = ["rebuild"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[History]:
+        return super().get_queryset(request).filter(expires_at=None)
+
+    def branch_of(self, history: History) -> str:
+        parent = history.lineage and relatives(history).filter(name=history.lineage[-1][0]).first()
+        return history_link(parent) if parent else "–"
 
     def owner(self, history: History) -> str:
         return list_link("history", history.scope, scope=history.scope_id)

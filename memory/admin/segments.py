@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.text import Truncator
 
@@ -38,6 +39,9 @@ class SegmentAdmin(InspectingAdmin[Segment]):
     ]
     text_fields = ("summary", "beginning")
     list_select_related = ["history__scope__user"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Segment]:
+        return super().get_queryset(request).filter(history__expires_at=None)
 
     @admin.display(description="turns", ordering="from_offset")
     def turns(self, segment: Segment) -> str:

@@ -9,6 +9,7 @@ from memory.context.pieces import Cost, Piece, Purse
 from memory.context.selection import Context, newest_that_fit, share_out
 from memory.context.timeline import Coarse, Timeline
 from memory.days import owners_time
+from memory.facts.selection import Known, known_in
 from memory.grid import cell_of
 from memory.models import History
 from memory.notes.selection import notes_for, pins_for
@@ -17,7 +18,14 @@ from memory.notes.terms import terms_of
 from memory.recall.intent import asks_about_whole_chat, has_subject
 from memory.recall.search import recall
 from memory.tree import PAST_EVERY_TURN, Beneath, read_tiling, read_uncovered, read_window
-from memory.values import FilePassage, NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
+from memory.values import (
+    FactRecord,
+    FilePassage,
+    NoteRecord,
+    RecalledPassage,
+    SegmentRecord,
+    TurnRecord,
+)
 
 #: A question about the whole chat looks at no more summaries than this.
 _MOST_DETAILS = 160
@@ -97,6 +105,12 @@ class _Stored:
             wish.record() for wish in wishes_for(history, self._stop)
         ]
         self.corrections: Sequence[NoteRecord] = corrections_for(history, self._stop)
+        # The API's contexts have no place for facts, as they have none for details.
+        self._known = known_in(history, question, self._stop) if with_details else Known()
+        in_window = {(history.pk, turn.number) for turn in self.coarse.window}
+        self.facts: Sequence[FactRecord] = [
+            one for one in self._known.facts if (one.history_id, one.turn_number) not in in_window
+        ]
 
     def files(self, purse: Purse) -> list[FilePassage]:
         if self._attached is None:
@@ -155,7 +169,7 @@ class _Stored:
 
     def recall(self, timeline: Timeline, room: int) -> list[RecalledPassage]:
         window = self.coarse.window
-        return recall(
+        passages = recall(
             self._history,
             self._question,
             previous=window[-1] if window else None,
@@ -165,6 +179,7 @@ class _Stored:
             given=timeline.turns,
             shortened=timeline.shortened,
         )
+        return list(filter(None, map(self._known.without_the_outdated, passages)))
 
     def _children(self, segment: SegmentRecord) -> list[SegmentRecord]:
         under = self.under(segment) if segment.level > 1 else []

@@ -19,7 +19,14 @@ from memory.days import local_day
 from memory.grid import cell_of
 from memory.text.quotes import one_line
 from memory.tree import PAST_EVERY_TURN
-from memory.values import FilePassage, NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
+from memory.values import (
+    FactRecord,
+    FilePassage,
+    NoteRecord,
+    RecalledPassage,
+    SegmentRecord,
+    TurnRecord,
+)
 
 MEMORY_RULES = (
     "The user may first send the memory of this conversation. What the user asked for there still "
@@ -49,7 +56,7 @@ _GOES_ON = "Our conversation goes on from here."
 # No code is likely to use these names, so it passes unchanged. Any other `<` or `&` is left alone.
 _OUR_TAG = re.compile(
     r"[<＜](?=[\s/\u200b-\u200f\u2060\ufeff]{0,20}"
-    r"past_(?:user|assistant|summary|correction|note|pin|wish|file)\b)",
+    r"past_(?:user|assistant|summary|correction|note|pin|wish|file|fact)\b)",
     re.IGNORECASE,
 )
 
@@ -110,6 +117,8 @@ def block(piece: Piece) -> str:
             return _passage(piece)
         case FilePassage():
             return _file(piece)
+        case FactRecord():
+            return _tagged("fact", piece.text, by="the user", date=local_day(piece.stated_at))
 
 
 def _defused(text: str) -> str:

@@ -4,11 +4,18 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from memory.grid import cell_of
-from memory.values import FilePassage, NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
+from memory.values import (
+    FactRecord,
+    FilePassage,
+    NoteRecord,
+    RecalledPassage,
+    SegmentRecord,
+    TurnRecord,
+)
 
 #: A piece of the timeline: a turn, or a summary that stands for several.
 Entry = TurnRecord | SegmentRecord
-Piece = Entry | NoteRecord | RecalledPassage | FilePassage
+Piece = Entry | NoteRecord | RecalledPassage | FilePassage | FactRecord
 Cost = Callable[[Piece], int]
 
 _P = TypeVar("_P", bound=Piece)

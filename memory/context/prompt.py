@@ -48,7 +48,7 @@ class MessageTooLarge(ValueError):
 class Prompt:
     messages: list[PromptMessage]
     context: Context
-    #: For system, labels, pins, segments, turns, notes, recall, standing and message, and files.
+    #: For system, labels, pins, segments, turns, notes, recall, standing, message, files, facts.
     tokens_by_part: dict[str, int]
     budget_tokens: int
     #: The memory message, cut and marked for a provider that must be told what to cache.
@@ -179,6 +179,8 @@ def _tokens_by_part(context: Context, cost: Cost) -> dict[str, int]:
     }
     if context.files:
         parts["files"] = context.files
+    if context.facts:
+        parts["facts"] = context.facts
     return {name: sum(map(cost, pieces)) for name, pieces in parts.items()}
 
 

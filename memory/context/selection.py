@@ -10,7 +10,14 @@ from memory.context.cuts import shorten
 from memory.context.pieces import Cost, Entry, Piece, Purse, first_number
 from memory.context.timeline import Coarse, Opener, Timeline, refine, squeeze
 from memory.grid import Cell, cell_of
-from memory.values import FilePassage, NoteRecord, RecalledPassage, SegmentRecord, TurnRecord
+from memory.values import (
+    FactRecord,
+    FilePassage,
+    NoteRecord,
+    RecalledPassage,
+    SegmentRecord,
+    TurnRecord,
+)
 
 
 class Material(Protocol):
@@ -20,6 +27,7 @@ class Material(Protocol):
     pins: Sequence[NoteRecord]
     wishes: Sequence[NoteRecord]
     corrections: Sequence[NoteRecord]
+    facts: Sequence[FactRecord]
     about_whole_chat: bool
     has_subject: bool
 
@@ -59,12 +67,13 @@ class Context:
     shortened_turns: list[int] = field(default_factory=list)
     shortened_segments: list[SegmentRecord] = field(default_factory=list)
     files: list[FilePassage] = field(default_factory=list)
+    facts: list[FactRecord] = field(default_factory=list)
 
     @property
     def leading(self) -> list[Piece]:
         """What precedes the timeline, and changes less often."""
         earlier = (one for one in self.files if one.origin != "message")
-        return [*self.pins, *(one for one in earlier if one.extent == "whole")]
+        return [*self.facts, *self.pins, *(one for one in earlier if one.extent == "whole")]
 
     @property
     def new_files(self) -> list[FilePassage]:
@@ -126,6 +135,7 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
     pins = purse.take_any(material.pins, purse.allowance(shares.PINS))
     standing = purse.take_any(material.wishes, purse.allowance(shares.WISHES))[::-1]
     standing += _take_corrections(purse, material.corrections)
+    facts = purse.take_any(material.facts, purse.allowance(shares.FACTS))
     files = material.files(purse)
 
     timeline = _first_timeline(material, purse, min(keep, purse.left))
@@ -166,6 +176,7 @@ def share_out(material: Material, room: int, cost: Cost, keep: int = 0) -> Conte
         shortened_turns=shortened_turns,
         shortened_segments=[one for one in timeline.segments if one not in whole_segments],
         files=files,
+        facts=sorted(facts, key=lambda one: (one.stated_at, one.id)),
     )
 
 

@@ -4,6 +4,7 @@
 PINS = 1 / 2
 WISHES = 1 / 6
 CORRECTIONS = 1 / 3
+FACTS = 1 / 12
 #: A timeline that must be squeezed, and the part of it that precedes the window.
 TIMELINE = 1 / 2
 OLDER = 1 / 8

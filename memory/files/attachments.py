@@ -10,7 +10,7 @@ from memory.files.limits import MAX_FILES_A_MESSAGE, BadFile
 from memory.files.models import Attachment, File
 from memory.files.uploads import unsent_until
 from memory.locking import changing_scope, note_erased
-from memory.models import History, Turn
+from memory.models import History, Project, Turn
 from memory.signals import erasing_files
 from memory.values import FileRecord
 
@@ -31,12 +31,13 @@ def find_unsent(scope_id: int, ids: Sequence[str]) -> list[File]:
     return [found[id] for id in ids]
 
 
-def hold(history: History, ids: Sequence[str]) -> list[FileRecord]:
-    """Give uploads to the history, for a message that is on its way to the log."""
-    files = find_unsent(history.scope_id, ids)
+def hold(holder: History | Project, ids: Sequence[str]) -> list[FileRecord]:
+    """Give uploads to a project, or to a history for a message that is on its way to the log."""
+    files = find_unsent(holder.scope_id, ids)
     if files:
         File.objects.filter(pk__in=[file.pk for file in files]).update(expires_at=None)
-        Attachment.objects.bulk_create(Attachment(file=file, history=history) for file in files)
+        for file in files:
+            holder.attachments.create(file=file)
     return [file.record() for file in files]
 
 

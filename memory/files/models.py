@@ -5,7 +5,7 @@ import uuid
 from django.db import models
 from django.db.models import Q
 
-from memory.models import History, Scope, Turn
+from memory.models import History, Project, Scope, Turn
 from memory.values import FileRecord
 
 
@@ -126,10 +126,11 @@ class Picture(models.Model):
 
 
 class Attachment(models.Model):
-    """A file's place in a history. It has no turn while its message is not in the log."""
+    """A file's place in a project, or a history. It has no turn until its message is logged."""
 
     file = models.ForeignKey(File, models.CASCADE, related_name="attachments")
-    history = models.ForeignKey(History, models.CASCADE, related_name="attachments")
+    history = models.ForeignKey(History, models.CASCADE, related_name="attachments", null=True)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="attachments", null=True)
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="attachments", null=True)
     pinned = models.BooleanField(default=False)
 

@@ -78,6 +78,8 @@ def sources_for(history: History, attached: Sequence[str], before_number: int) -
     """Return the files that a message may draw on: its own, then the others, newest first."""
     own = Q(history=history, turn__number__lt=before_number)
     own |= Q(history=history, file__uuid__in=attached)
+    if history.project_id:
+        own |= Q(project=history.project_id)
     elsewhere = Q(history__in=within_reach(history), turn__isnull=False)
     rows = Attachment.objects.filter(own | elsewhere, file__scope=history.scope_id).values_list(
         "file", "file__uuid", "file__name", "file__picture_count", "history", "turn__number",
@@ -86,7 +88,9 @@ def sources_for(history: History, attached: Sequence[str], before_number: int) -
     sources: list[Source] = []
     for file_id, id, name, pictures, history_id, number, pinned in rows.order_by("-pk"):
         origin: Origin = "chat" if history_id == history.pk else "other chat"
-        if origin == "chat" and str(id) in attached:
+        if history_id is None:
+            origin = "project"
+        elif origin == "chat" and str(id) in attached:
             origin = "message"
         pinned = pinned and origin == "chat"
         sources.append(

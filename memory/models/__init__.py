@@ -1,4 +1,4 @@
-from memory.models.log import History, Scope, Turn
+from memory.models.log import History, Project, Scope, Turn
 from memory.models.providers import Connection, Defaults, Learned, ModelSettings, Spending
 from memory.models.segments import Segment
 from memory.models.usage import DailyUsage
@@ -12,6 +12,7 @@ __all__ = [
     "History",
     "Learned",
     "ModelSettings",
+    "Project",
     "Scope",
     "ScrubRequest",
     "Segment",

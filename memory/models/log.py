@@ -36,6 +36,23 @@ class Scope(models.Model):
         return self.user.get_username()
 
 
+class Project(models.Model):
+    """A set of chats, with instructions and files of its own."""
+
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="projects")
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True)
+    name = models.CharField(max_length=100)
+    instructions = models.TextField(blank=True)
+    #: For its new chats: a reference, as in memory.provider.choices. Empty for the default.
+    model = models.TextField(blank=True)
+    #: Whether its chats and those outside it may draw on one another.
+    shares = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        # Not its name: the admin shows and logs this.
+        return f"Project {self.pk}"
+
+
 class History(models.Model):
     """One conversation, or one subject of the API."""
 
@@ -53,6 +70,15 @@ class History(models.Model):
     deferred = models.BooleanField(default=False)
     #: Its prompts are made as if LONGTHREAD_KEEP_TOKENS were 0.
     strict_window = models.BooleanField(default=False)
+
+    project = models.ForeignKey(Project, models.SET_NULL, related_name="histories", null=True)
+    #: Set for a temporary chat, and for a branch until it is whole.
+    expires_at = models.DateTimeField(null=True)
+    #: See memory.branches for these two.
+    family = models.TextField(blank=True, default="")
+    lineage = models.JSONField(default=list, blank=True)
+    #: When a model should next look for facts in its turns.
+    facts_due_at = models.DateTimeField(null=True)
 
     next_number = models.PositiveBigIntegerField(default=0)
     turn_count = models.PositiveBigIntegerField(default=0)
@@ -85,6 +111,17 @@ class History(models.Model):
                 condition=Q(unformed_offset__isnull=False),
                 name="history_unformed",
             ),
+            # These serve the worker's searches.
+            models.Index(
+                fields=["expires_at"],
+                condition=Q(expires_at__isnull=False),
+                name="history_expiring",
+            ),
+            models.Index(
+                fields=["facts_due_at"],
+                condition=Q(facts_due_at__isnull=False),
+                name="history_facts_due",
+            ),
             # Serves the renewal of leases.
             models.Index(
                 fields=["lease_holder"],
@@ -97,6 +134,10 @@ class History(models.Model):
         # Not the title, which is conversation text: the admin shows and logs this name.
         return f"{self.get_kind_display()} {self.pk}"
 
+    def author_of(self, number: int) -> str:
+        """Return the name of the history in which this turn was first logged."""
+        return next((name for name, until in self.lineage if number < until), self.name)
+
 
 class TurnQuerySet(models.QuerySet["Turn"]):
     def among(self, numbers: range) -> "TurnQuerySet":
@@ -105,6 +146,14 @@ class TurnQuerySet(models.QuerySet["Turn"]):
 
 class Turn(models.Model):
     """One exchange. A row's text never changes: an edit makes a new row in the same place."""
+
+    class Awaits(models.IntegerChoices):
+        """What has yet to look for facts about the person in it."""
+
+        NOTHING = 0
+        RULES = 1
+        RULES_AND_MODEL = 2
+        MODEL = 3
 
     # The constraints below begin with these two columns, and so index them.
     scope = models.ForeignKey(Scope, models.CASCADE, related_name="turns", db_index=False)
@@ -117,6 +166,7 @@ class Turn(models.Model):
     tokens = models.PositiveIntegerField()
     edited = models.BooleanField(default=False)
     indexed = models.BooleanField(default=False)
+    awaits = models.PositiveSmallIntegerField(choices=Awaits, default=Awaits.RULES)
 
     objects = TurnQuerySet.as_manager()
 
@@ -129,7 +179,11 @@ class Turn(models.Model):
             # Serves the watermark, and the worker's search for turns to index.
             models.Index(
                 fields=["scope", "offset"], condition=Q(indexed=False), name="turn_unindexed"
-            )
+            ),
+            # Serves its search for turns to find facts in.
+            models.Index(
+                fields=["awaits", "history"], condition=Q(awaits__gt=0), name="turn_awaiting"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -4,16 +4,15 @@ from django.db import models
 
 from memory.models import History, Scope, Turn
 
-#: The shelf of all the chats that may be recalled in one another.
+#: The shelf of all of a scope's chats. Which of them a search may see is in memory.reach.
 SHARED_SHELF = 0
 #: The shelf of a scope's files, whose rows are `Excerpt`s.
 FILES_SHELF = -1
 
 
 def shelf_of(history: History) -> int:
-    """Return the part of its scope's index that a history is filed in, and can see."""
-    shares = history.kind == History.Kind.CHAT and not history.isolated
-    return SHARED_SHELF if shares else history.pk
+    """Return the part of its scope's index that a history is filed in."""
+    return SHARED_SHELF if history.kind == History.Kind.CHAT else history.pk
 
 
 class Passage(models.Model):

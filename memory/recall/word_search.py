@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.models import History, Scope
+from memory.models import Scope
 from memory.recall.index_cache import Shelf, read_shelf
 from memory.recall.models import SHARED_SHELF, Passage
 from memory.recall.terms import all_terms, function_terms, word_terms
@@ -41,12 +41,10 @@ def find_turns(scope: Scope, query: str, *, limit: int, skip: int = 0) -> list[F
     """
     if not (keys := keys_of(query)):
         return []
-    isolated = scope.histories.filter(kind=History.Kind.CHAT, isolated=True)
-    shelves = [SHARED_SHELF, *isolated.values_list("pk", flat=True)]
-    everything = Shelf(tuple(b for shelf in shelves for b in read_shelf(scope.pk, shelf).blocks))
-    if not everything:
+    if not (shelf := read_shelf(scope.pk, SHARED_SHELF)):
         return []
-    ids = _best_passage_ids(everything, keys)[skip : skip + limit].tolist()
+    ids = shelf.column("id")[_shown(scope, shelf, _best_passages(shelf, keys))]
+    ids = ids[skip : skip + limit].tolist()
     passages = Passage.objects.select_related("turn__history").in_bulk(ids)
     found = (_show(passages[pk], keys) for pk in ids if pk in passages)
     # A passage with nothing to mark was found only because two words share a hash.
@@ -58,7 +56,7 @@ def keys_of(query: str) -> set[int]:
     return {term.key for term in list(word_terms(query)) or function_terms(query)}
 
 
-def _best_passage_ids(shelf: Shelf, keys: set[int]) -> NDArray[np.int64]:
+def _best_passages(shelf: Shelf, keys: set[int]) -> NDArray[np.int64]:
     """Return one passage of each matching turn: the first that holds the most keys."""
     turn_ids = shelf.column("turn_id")
     held = np.zeros(len(shelf), np.int32)
@@ -69,9 +67,23 @@ def _best_passage_ids(shelf: Shelf, keys: set[int]) -> NDArray[np.int64]:
         matching &= np.isin(turn_ids, turn_ids[holds])
     best_first = np.flatnonzero(matching)[np.argsort(-held[matching], kind="stable")]
     best = best_first[np.unique(turn_ids[best_first], return_index=True)[1]]
-    newest_first = best[np.lexsort((turn_ids[best], shelf.column("day")[best]))[::-1]]
-    ids: NDArray[np.int64] = shelf.column("id")[newest_first]
-    return ids
+    return best[np.lexsort((turn_ids[best], shelf.column("day")[best]))[::-1]]
+
+
+def _shown(scope: Scope, shelf: Shelf, found: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Leave out temporary chats, and show a turn that branches share in the oldest that has it."""
+    special = scope.histories.exclude(family="", expires_at=None).in_bulk()
+    histories, numbers = shelf.column("history_id")[found], shelf.column("turn_number")[found]
+    keep = ~np.isin(histories, list(special))
+    places = np.flatnonzero(~keep)
+    seen = set()
+    for at in places[np.argsort(histories[places], kind="stable")]:
+        history, number = special[histories[at]], int(numbers[at])
+        turn = history.author_of(number), number
+        if not history.expires_at and turn not in seen:
+            keep[at] = True
+            seen.add(turn)
+    return found[keep]
 
 
 def _show(passage: Passage, keys: set[int]) -> FoundTurn:

@@ -25,6 +25,9 @@ def claim(holder: UUID, due_by: datetime) -> History | None:
     """Lease the history whose turn it is: users take turns, and so do a user's histories."""
     now = timezone.now()
     free = due_histories(due_by).filter(Q(lease_until=None) | Q(lease_until__lt=now))
+    # Branches share turns, so one at a time: the next can then take over what this one writes.
+    busy = History.objects.filter(lease_holder__isnull=False, lease_until__gte=now)
+    free = free.exclude(family__in=busy.exclude(family="").values("family"))
     in_turn = free.order_by(
         F("scope__served_at").asc(nulls_first=True), F("served_at").asc(nulls_first=True)
     )

@@ -6,10 +6,12 @@ from typing import Any
 
 from django.utils import timezone
 
+from memory.branches import relatives
 from memory.days import owners_time
 from memory.grid import Cell
+from memory.imports import SavedNote, SavedSegment, restore_segment
 from memory.locking import changing
-from memory.models import DailyUsage, Failure, History
+from memory.models import DailyUsage, Failure, History, Segment
 from memory.models.segments import in_cells
 from memory.models.work import STAND_IN_AFTER_ATTEMPTS
 from memory.notes.drafts import store_notes
@@ -33,6 +35,8 @@ def write_segment(history: History, cell: Cell) -> bool:
     sources = read_sources(history, cell)
     if not _wanted(history, cell, sources):
         return False
+    if history.family and _take_over(history, cell):
+        return True
     failure = history.failures.filter(in_cells([cell])).first()
     refused = failure.error if failure and failure.kind == BadSummary.__name__ else ""
     # No transaction is open here: the call is slow, and would hold the scope's lock.
@@ -83,6 +87,20 @@ def _hasten_stand_ins(history: History) -> None:
         attempts__gte=STAND_IN_AFTER_ATTEMPTS,
         retry_at__gt=timezone.now(),
     ).update(retry_at=timezone.now())
+
+
+def _take_over(history: History, cell: Cell) -> bool:
+    """Copy the summary that a branch has of the very same text, if one does."""
+    written = Segment.objects.filter(in_cells([cell]), history__in=relatives(history))
+    with changing(history):
+        for twin in written.filter(corrected=False, stale=False, stand_in=False):
+            saved = SavedSegment.model_validate(vars(twin))
+            saved.notes = [SavedNote.model_validate(vars(note)) for note in twin.notes.all()]
+            texts = [source.text for source in read_sources(twin.history, cell)]
+            if restore_segment(history, saved, texts):
+                history.failures.filter(in_cells([cell])).delete()
+                return True
+    return False
 
 
 def _wanted(history: History, cell: Cell, sources: Sources) -> bool:

@@ -6,27 +6,27 @@ const setAside = new Map();
 
 const fetchDialog = async (url) => (await fetchDocument(url)).querySelector("dialog");
 
-async function submit(dialog, form) {
+async function submit(dialog, form, button) {
   const problem = form.querySelector("[data-problem]");
   problem.hidden = true;
   form.setAttribute("aria-busy", "true");
   try {
-    await post(form.action, new FormData(form));
+    const answer = await post(form.action, new FormData(form, button));
     dialog.close();
-    return true;
+    return answer;
   } catch (error) {
     // What was typed stays, under a true account of what would go now.
     const fresh = error.unconfirmed && (await fetchDialog(form.action).catch(() => null));
     if (fresh) form.querySelector("[data-loss]").replaceWith(fresh.querySelector("[data-loss]"));
     problem.querySelector("p").textContent = error.message;
     problem.hidden = false;
-    return false;
+    return null;
   } finally {
     form.removeAttribute("aria-busy");
   }
 }
 
-// `afterwards` is told whether a message or a regeneration is now on its way.
+// `afterwards` is told whether a message or a regeneration is now on its way, and in which chat.
 export async function ask(url, afterwards) {
   const dialog = await fetchDialog(url);
   if (document.querySelector(".asking[open]")) return;
@@ -36,11 +36,12 @@ export async function ask(url, afterwards) {
     if (event.submitter?.formMethod === "dialog") return;
     event.preventDefault();
     if (form.hasAttribute("aria-busy")) return;
-    if (await submit(dialog, form)) afterwards(Boolean(form.querySelector("[data-sends]")));
+    const answer = await submit(dialog, form, event.submitter);
+    if (answer) afterwards(Boolean(form.querySelector("[data-sends]")), answer.url);
   });
   // Enter alone starts a new line here: it is too easy a way to erase a thousand turns.
   form.elements.message?.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-    if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
+    if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit(form.querySelector("[data-sends]"));
   });
   document.body.append(dialog);
   dialog.showModal();

@@ -16,12 +16,15 @@ export class Attachments {
     this.#changed = changed;
     this.#putBack = putBack;
     const chooser = form.querySelector("[type=file]");
-    chooser.addEventListener("change", () => {
+    const takeChosen = () => {
       this.add(chooser.files);
       // So that the same file can be chosen again.
       chooser.value = "";
-    });
-    form.elements.message.addEventListener("paste", (event) => this.#paste(event));
+    };
+    chooser.addEventListener("change", takeChosen);
+    // On a slow connection, some may be chosen before this script has arrived.
+    takeChosen();
+    form.elements.message?.addEventListener("paste", (event) => this.#paste(event));
     for (const kind of ["dragover", "dragleave", "drop"]) {
       document.addEventListener(kind, (event) => {
         if (!event.dataTransfer?.types.includes("Files")) return;

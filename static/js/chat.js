@@ -1,10 +1,11 @@
 // The chat page: joins the composer, the thread and the socket.
 import { ask, tryOrAsk } from "./asking.js";
-import { Composer } from "./composer.js";
+import { Composer, newKey } from "./composer.js";
 import { Draft } from "./draft.js";
 import "./menus.js";
 import { fetchDocument, post } from "./requests.js";
 import { Socket } from "./socket.js";
+import "./temporary.js";
 import { Thread } from "./thread.js";
 import { forgetDeletedChats } from "./unsent.js";
 
@@ -57,13 +58,31 @@ async function afterSending(url) {
 }
 
 // The button that was pressed is about to go, so the keyboard needs another place.
-function afterRevising(sent) {
+function afterRevising(sent, url = shownPath) {
+  if (url !== shownPath) return location.assign(url);
   if (!sent) {
     document.getElementById("conversation").focus({ preventScroll: true });
     return thread.catchUp();
   }
   composer.act(() => thread.goToLatest());
 }
+
+// A second click while the first is under way does nothing.
+async function once(button, action) {
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
+  await composer.report(action);
+  button.ariaBusy = null;
+}
+
+const flip = (button) => once(button, () => tryOrAsk(button.dataset.flips, () => afterRevising(false)));
+
+// The key makes a repeat open the branch that the first try made.
+const branch = (button) =>
+  once(button, async () => {
+    const key = (button.dataset.key ??= newKey());
+    location.assign((await post(button.dataset.branches, { key })).url);
+  });
 
 document.addEventListener("submit", async (event) => {
   // Signing out or deleting the chat closes its socket, which must not divert this tab as well.
@@ -73,6 +92,7 @@ document.addEventListener("submit", async (event) => {
   const turn = event.submitter?.matches("[data-takes-back]") && event.target.closest(".turn");
   await composer.act(async () => {
     await post(event.submitter?.getAttribute("formaction") ?? event.target.action, turn ? { takes_back: "" } : {});
+    if (event.submitter?.dataset.done) event.target.replaceChildren(event.submitter.dataset.done);
     if (!turn) return;
     const [said, ...files] = [turn.querySelector(".turn__said"), ...turn.querySelectorAll("[data-file]")];
     composer.takeBack(said.textContent, files.map((one) => one.dataset.file));
@@ -88,7 +108,10 @@ document.addEventListener("click", ({ target }) => {
   if (idea) composer.suggest(idea);
   const continues = target.closest("[data-continues]")?.dataset.continues;
   if (continues) composer.say(continues, "Continue from where you stopped.");
-  const { asks, tries } = target.closest("[data-asks], [data-tries]")?.dataset ?? {};
+  const button = target.closest("[data-asks], [data-tries], [data-flips], [data-branches]");
+  const { asks, tries, flips, branches } = button?.dataset ?? {};
+  if (flips) flip(button);
+  if (branches) branch(button);
   if (asks) composer.report(() => ask(asks, afterRevising));
   if (tries) composer.report(() => tryOrAsk(tries, afterRevising));
 });

@@ -7,7 +7,7 @@ import { keepUnsent, readUnsent } from "./unsent.js";
 const COMPOSING_KEY_CODE = 229;
 
 // Not randomUUID, which browsers offer only on HTTPS and localhost.
-const newKey = () =>
+export const newKey = () =>
   Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16)).join("-");
 
 const UNCONFIRMED = "unconfirmed";
@@ -134,6 +134,7 @@ export class Composer {
     let answer;
     try {
       const fields = new URLSearchParams({ key, message, model: chosenModel(), time_zone });
+      for (const { name, value } of this.#form.querySelectorAll("[data-starts]")) fields.set(name, value);
       for (const id of await this.#arrived(uploads)) fields.append("file", id);
       this.#checkBytes(fields);
       sessionStorage.setItem(UNCONFIRMED, `${key} ${digest(message)}`);

@@ -41,12 +41,12 @@ export async function fetchText(url) {
 }
 
 // `fields` may also be bytes, as a Blob.
-export async function post(url, fields = {}) {
+export async function post(url, fields = {}, options = {}) {
   const body = fields instanceof Blob ? fields : new URLSearchParams(fields);
   // Signing in again changes the cookie, and leaves the page's own token stale.
   const token =
     document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ??
     document.querySelector("[name=csrfmiddlewaretoken]").value;
   const headers = { Accept: "application/json", "X-CSRFToken": token };
-  return (await request(url, { method: "POST", body, headers })).json();
+  return (await request(url, { method: "POST", body, headers, ...options })).json();
 }

@@ -1,4 +1,5 @@
 // Rename, pin, archive and delete, from the header's menu or from the one that all rows share.
+import { ask as askServer } from "./asking.js";
 import { post } from "./requests.js";
 import { copyState, currentChat, refresh, remove, rowOf, titleIn } from "./sidebar_rows.js";
 
@@ -107,6 +108,7 @@ function act(button) {
   const { chat } = subject.dataset;
   const action = button.dataset.chatAction;
   if (action === "rename") rename(chat, titleIn(subject));
+  else if (action === "settings") askServer(`${chat}settings/`, () => location.reload()).catch(complain);
   else if (action === "delete") confirmDeleting(chat, titleIn(subject));
   else file(chat, action).catch(complain);
 }

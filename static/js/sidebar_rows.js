@@ -4,12 +4,12 @@ import { fetchDocument } from "./requests.js";
 import { group } from "./sidebar_groups.js";
 
 // Looked up each time, since a first message replaces both.
-const list = () => document.querySelector("#chats ul");
+const list = () => document.getElementById("loose-chats");
 const header = () => document.getElementById("chat-header");
 const latestRequests = new Map();
 
 export const currentChat = () => header().dataset.chat;
-export const rowOf = (chat) => list().querySelector(`[data-chat="${chat}"]`);
+export const rowOf = (chat) => document.querySelector(`#chats [data-chat="${chat}"]`);
 export const titleIn = (element) => element.querySelector("[data-chat-title]").textContent;
 export const regroup = () => group(list());
 
@@ -40,7 +40,7 @@ export async function refresh(chat) {
   const row = rowOf(chat) ?? fresh;
   row.dataset.place = fresh.dataset.place;
   copyState(fresh, row);
-  put(row);
+  if (!("unlisted" in fresh.dataset)) put(row, document.getElementById(fresh.dataset.list) ?? list());
 }
 
 export function remove(row) {
@@ -53,16 +53,16 @@ export function remove(row) {
   regroup();
 }
 
-function put(row) {
+function put(row, home) {
   const { place } = row.dataset;
-  const more = list().querySelector("[data-more]");
+  const more = home.querySelector("[data-more]");
   // A row that belongs on a page not yet loaded will come with that page.
   if ("archived" in row.dataset || (more && place < more.dataset.more)) return remove(row);
-  const rows = [...list().querySelectorAll("[data-place]")];
+  const rows = [...home.querySelectorAll("[data-place]")];
   const next = rows.find((other) => other.dataset.place < place);
   if (!rows.includes(row) || rows[rows.indexOf(row) + 1] !== next) {
     const focused = row.contains(document.activeElement) && document.activeElement;
-    list().insertBefore(row, next ?? more);
+    home.insertBefore(row, next ?? more);
     if (focused) focused.focus();
   }
   regroup();

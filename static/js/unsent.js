@@ -7,7 +7,7 @@ const NEW_CHAT = "new";
 // Keeps the address short. Any others are asked about another time.
 const MOST_ASKED = 100;
 
-const { draftOwner, deletedUrl } = document.querySelector("[data-composer]")?.dataset ?? {};
+const { draftOwner, deletedUrl, temporary } = document.querySelector("[data-composer]")?.dataset ?? {};
 const ownPrefix = `${PREFIX}${draftOwner}:`;
 const keys = (prefix) => Object.keys(localStorage).filter((key) => key.startsWith(prefix));
 const ownKey = () => ownPrefix + (document.getElementById("conversation").dataset.chatId ?? NEW_CHAT);
@@ -16,11 +16,12 @@ let key = draftOwner && ownKey();
 
 // The ids of a draft's files follow its text, each after a character that can't be typed.
 export function readUnsent() {
-  const [text, ...files] = (localStorage.getItem(key) ?? "").split("\0");
+  const [text, ...files] = ((!temporary && localStorage.getItem(key)) || "").split("\0");
   return { text, files };
 }
 
 export function keepUnsent(typed, files) {
+  if (temporary) return;
   const text = [typed.replaceAll("\0", ""), ...files].join("\0");
   // Removed first, so that a text too large for the storage leaves no older one behind.
   localStorage.removeItem(key);

@@ -36,7 +36,7 @@ export class Upload {
   start() {
     this.#show("Sending…");
     this.settled = this.#send().then(this.#changed, (error) => {
-      this.#fail(error);
+      this.fail(error);
       this.#changed();
     });
   }
@@ -77,7 +77,8 @@ export class Upload {
     }
   }
 
-  #fail({ message, status }) {
+  fail({ message, status }) {
+    this.isReady = false;
     const reason = status === GONE ? "This file is no longer on the server, so attach it again." : message;
     this.#show(reason, { busy: false, failed: true, repeats: ![REFUSED, GONE].includes(status) });
   }

@@ -21,6 +21,7 @@ from chat.replies import exchanges
 from chat.sockets.routing import sockets
 from chat.transfer.models import Import
 from memory.api.models import Token
+from memory.facts.models import Fact
 from memory.files.reading import store
 from memory.log import append_turn, open_history
 from memory.models import History, Worker
@@ -66,6 +67,7 @@ def owned(owner, answer, provider, summarizer, settings):
     Worker.objects.create(name="worker")
     job = Import.objects.create(owner=owner, file_name=SAID, size_bytes=10)
     turn = chat.history.turns.get(number=16)
+    scope = chat.history.scope
     values = {
         "conversation_id": [chat.id],
         "key": ["failed"],
@@ -78,6 +80,10 @@ def owned(owner, answer, provider, summarizer, settings):
         "attachment_id": [turn.attachments.first().pk],
         "position": [0],
         "page": [1],
+        "fact_id": [
+            Fact.objects.create(scope=scope, turn=turn, text=SAID, stated_at=turn.occurred_at).pk
+        ],
+        "project_id": [scope.projects.create(name=SAID, instructions=SAID).uuid],
         "import_id": [job.id],
         "pk": [Token.objects.get().pk],
         "level": [1],

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from django.utils import timezone
 
+from memory.facts.finding import apply_rules_next
 from memory.log import append_turns, open_history
 from memory.models import History
 from memory.recall.indexer import index_next
@@ -29,7 +30,7 @@ def fill(history, count, *, defer=False):
 def work():
     """Do all that is due now, as `compact --once` would."""
     compactor, now = Compactor(), timezone.now()
-    while compactor.summarize_next(now) or index_next():
+    while compactor.summarize_next(now) or index_next() or apply_rules_next():
         pass
 
 

@@ -3,9 +3,13 @@ from typing import Any
 from django import template
 
 from chat.models import Conversation
-from chat.sidebar.chat_list import Place, listed_chats
+from chat.sidebar.chat_list import Place, chats_in, listed_chats
+from memory.models import Project
 
 register = template.Library()
+
+#: Of a project's chats, under its name and on its page.
+_SHOWN_CHATS, _LISTED_CHATS = 8, 1_000
 
 
 @register.inclusion_tag("sidebar/_sidebar.html", takes_context=True)
@@ -14,6 +18,11 @@ def sidebar(context: template.Context, current: Conversation | None) -> dict[str
     user = context["user"]
     return {
         "user": user,
+        "projects": [
+            (project, [one for one in chats_in(project, _SHOWN_CHATS) if not one.pinned])
+            for project in Project.objects.filter(scope__user=user).order_by("name")
+        ],
+        "current_project": context.get("project"),
         "chats": listed_chats(user),
         "current_id": str(current.id) if current else "",
     }
@@ -22,3 +31,8 @@ def sidebar(context: template.Context, current: Conversation | None) -> dict[str
 @register.filter
 def place(chat: Conversation) -> str:
     return str(Place.of(chat))
+
+
+@register.filter(name="chats_in")
+def all_chats_in(project: Project) -> list[Conversation]:
+    return chats_in(project, _LISTED_CHATS)

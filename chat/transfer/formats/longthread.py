@@ -1,24 +1,47 @@
 """Longthread's own export. These models both write it and check it; docs/import-export.md tells."""
 
-from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from pydantic import Base64Bytes, BaseModel, Field, model_validator
+from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, model_validator
 
-from chat.models import Reply
+from chat.replies.alternatives import MOST_OTHERS, Alternative, ReplyDetails
 from chat.transfer.limits import BadFile
 from memory.imports import BoundedText, Moment, SavedNote, SavedSegment, Text, Whole
+from memory.text import clean_text
 from memory.values import Role
 
 FORMAT = "longthread"
 VERSION = 1
 
+ShortText = Annotated[str, Field(max_length=1_000), AfterValidator(clean_text)]
+
 
 class SavedPreferences(BaseModel):
     instructions: BoundedText = ""
     recall_across_chats: bool = True
+
+
+class SavedFact(BaseModel):
+    text: ShortText
+    stated_at: Moment
+    quote: ShortText = ""
+    topic: ShortText = ""
+    ordinal: Whole = 0
+    position: Whole = 0
+    edited: bool = False
+    switched_off: bool = False
+    removed: bool = False
+
+
+class SavedProject(BaseModel):
+    id: UUID
+    name: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(clean_text)]
+    instructions: BoundedText = ""
+    model: BoundedText = ""
+    shares: bool = False
+    files: list[UUID] = []
 
 
 class Heading(BaseModel):
@@ -27,6 +50,9 @@ class Heading(BaseModel):
     format: str = FORMAT
     version: int = VERSION
     preferences: SavedPreferences | None = None
+    projects: list[SavedProject] | None = None
+    #: Those that the person typed. The others are in their turns.
+    facts: list[SavedFact] | None = None
 
 
 class NamedFile(BaseModel):
@@ -56,15 +82,9 @@ class SavedMessage(BaseModel):
     files: NamedFiles = []
 
 
-class SavedReply(BaseModel):
-    ending: Reply.Ending = Reply.Ending.FINISHED
-    model: Text = ""
-    reasoning: Text = ""
-    notice: Text = ""
-    prompt_tokens: Whole | None = None
-    completion_tokens: Whole | None = None
-    cached_tokens: Whole = 0
-    price: Annotated[Decimal, Field(ge=0, max_digits=15, decimal_places=8)] | None = None
+class SavedReply(ReplyDetails):
+    others: Annotated[list[Alternative], Field(max_length=MOST_OTHERS)] = []
+    place: Annotated[int, Field(ge=0, le=MOST_OTHERS)] = 0
 
 
 class SavedTurn(BaseModel):
@@ -75,6 +95,7 @@ class SavedTurn(BaseModel):
     reply: SavedReply | None = None
     #: What its reply looked up. Not imported, as erasure couldn't then trace them.
     steps: list[Text] = []
+    facts: Annotated[list[SavedFact], Field(max_length=1_000)] = []
 
     @property
     def text(self) -> str:
@@ -103,6 +124,10 @@ class ChatDetails(BaseModel):
     model: Text = ""
     isolated: bool = False
     next_number: Whole
+    instructions: BoundedText | None = None
+    project: UUID | None = None
+    #: For a branch, as in memory.branches.
+    lineage: Annotated[list[tuple[UUID, Whole]], Field(max_length=10_000)] | None = None
     pinned_files: list[UUID] | None = None
 
 

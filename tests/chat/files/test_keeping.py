@@ -178,7 +178,7 @@ def test_an_export_carries_files_and_a_deleted_one_does_not_return(
     named = chat.history.turns.get().record().messages[0].files
     assert {file.record() for file in theirs} == set(named)
 
-    revisions.delete_file(chat, chat.history.attachments.get(pinned=True))
+    revisions.delete_file(chat.history.attachments.get(pinned=True).file)
     again = Importer(stranger, path)
     again.run()
     assert (theirs.all().count(), again.tally.left_out) == (2, {})

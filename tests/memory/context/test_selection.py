@@ -57,6 +57,8 @@ class Material:
     def under(self, segment):
         return []
 
+    facts = ()
+
     def files(self, purse):
         return []
 

@@ -68,6 +68,9 @@ class Command(BaseCommand):
     def _settle_summaries(self, owner: User, history_ids: list[int], *, now: bool) -> None:
         scope = scope_of(owner)
         estimate = estimate_deferred(scope, history_ids)
+        if estimate.fact_calls and not summaries_are_free():
+            calls = counted(estimate.fact_calls, "model call")
+            self.stdout.write(f"With the summaries, about {calls} will look for facts about you.")
         if estimate.calls:
             cost = f"about {counted(estimate.calls, 'model call')} and {estimate.tokens:,} tokens"
             cost = "no model calls" if summaries_are_free() else cost

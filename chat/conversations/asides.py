@@ -1,0 +1,59 @@
+"""The quiet lines under a turn: what was recalled for it, what it taught, and its branches."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from chat.inspector.sources import Link, link_sources
+from chat.models import Conversation
+from memory.branches import relatives
+from memory.facts.editing import offered_for_removal
+from memory.facts.models import Fact
+from memory.models import Turn
+
+
+@dataclass
+class Asides:
+    sources: list[Link] = field(default_factory=list)
+    added_facts: list[Fact] = field(default_factory=list)
+    to_forget: list[Fact] = field(default_factory=list)
+    branches: list[Conversation] = field(default_factory=list)
+
+
+def read_asides(chat: Conversation, turns: Sequence[Turn]) -> dict[int, Asides]:
+    """Return them by the turn's row."""
+    asides: dict[int, Asides] = defaultdict(Asides)
+    for row, links in link_sources(chat, turns).items():
+        asides[row].sources = links
+    if not chat.history.isolated:
+        for fact in Fact.objects.filter(turn__in=turns, removed=False).order_by("pk"):
+            asides[fact.turn_id or 0].added_facts.append(fact)
+        for turn in turns:
+            asides[turn.pk].to_forget = offered_for_removal(turn)
+    for branch in _family(chat) if turns else ():
+        parent, until = branch.history.lineage[-1] if branch.history.lineage else ("", 0)
+        if (
+            parent == chat.history.name
+            and turns[0].number <= (last := max(until - 1, 0)) <= turns[-1].number
+        ):
+            asides[
+                max((one for one in turns if one.number <= last), key=lambda one: one.number).pk
+            ].branches.append(branch)
+    return asides
+
+
+def find_parent(chat: Conversation) -> tuple[Conversation, int] | None:
+    """Return the nearest ancestor that is left, and the number of the last turn taken from it."""
+    by_name = {one.history.name: one for one in _family(chat)} if chat.history.lineage else {}
+    ancestors = (
+        (by_name[name], max(until - 1, 0))
+        for name, until in chat.history.lineage[::-1]
+        if name in by_name
+    )
+    return next(ancestors, None)
+
+
+def _family(chat: Conversation) -> list[Conversation]:
+    return list(
+        Conversation.objects.filter(history__in=relatives(chat.history)).select_related("history")
+    )

@@ -1,0 +1,34 @@
+"""The field for standing instructions: a person's, a project's or a chat's."""
+
+from typing import Any
+
+from django import forms
+
+from memory.provider import configured_provider
+from memory.text import clean_text
+from memory.text.tokens import count_tokens
+
+_MOST_TOKENS = 2_000
+_SHARE = 1 / 4
+
+
+def instructions_limit_tokens(budget: int | None = None, sets: int = 1) -> int:
+    """Return how much of a prompt each of so many `sets` may take, within this budget."""
+    return min(int((budget or configured_provider().context_tokens) * _SHARE / sets), _MOST_TOKENS)
+
+
+class InstructionsField(forms.Field):
+    def __init__(self, example: str, **options: Any) -> None:
+        box = forms.Textarea({"rows": 6, "dir": "auto", "placeholder": example})
+        super().__init__(required=False, widget=box, **options)
+
+    def to_python(self, value: Any) -> str:
+        return clean_text(value or "").replace("\r\n", "\n").strip()
+
+    def validate(self, value: str) -> None:
+        tokens, limit = count_tokens(value), instructions_limit_tokens()
+        if tokens > limit:
+            raise forms.ValidationError(
+                f"These instructions are {tokens:,} tokens and the limit is {limit:,}. "
+                "Shorten them, and save again."
+            )

@@ -1,0 +1,99 @@
+from functools import wraps
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from chat.access import View, current_user, signed_in
+from chat.projects.forms import NameForm, ProjectForm
+from memory.files import attachments
+from memory.files.limits import BadFile
+from memory.forgetting import delete_history
+from memory.locking import changing_scope, note_erased
+from memory.log import scope_of
+from memory.models import Project
+
+_MOST_PROJECTS = 100
+_as_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def _own_project(view: View) -> View:
+    @wraps(view)
+    def find(request: HttpRequest, project_id: UUID, **kwargs: Any) -> HttpResponse:
+        project = get_object_or_404(Project, uuid=project_id, scope__user=current_user(request))
+        return view(request, project, **kwargs)
+
+    return signed_in(find)
+
+
+@_as_page
+@signed_in
+def list_projects(request: HttpRequest) -> HttpResponse:
+    scope = scope_of(current_user(request))
+    form = NameForm(request.POST or None, instance=Project(scope=scope))
+    if form.is_bound:
+        with changing_scope(scope.pk):
+            if scope.projects.count() >= _MOST_PROJECTS:
+                form.add_error("name", f"You can have {_MOST_PROJECTS} projects. Delete one first.")
+            if form.is_valid():
+                return redirect("projects:edit", form.save().uuid)
+    projects = scope.projects.annotate(chats=Count("histories")).order_by("name")
+    return render(request, "projects/index.html", {"form": form, "projects": projects})
+
+
+@_as_page
+@_own_project
+def edit_project(request: HttpRequest, project: Project) -> HttpResponse:
+    context = {"name": project.name, "project": project}
+    form = ProjectForm(request.POST or None, instance=project)
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved. It applies from your next message.")
+        return redirect(reverse("chat:new", query={"project": project.uuid}))
+    files = [one.file.record() for one in project.attachments.select_related("file").order_by("pk")]
+    return render(request, "projects/edit.html", context | {"form": form, "files": files})
+
+
+@require_POST
+@_own_project
+def add_file(request: HttpRequest, project: Project) -> HttpResponse:
+    try:
+        id = forms.UUIDField().clean(request.POST.get("file"))
+        with changing_scope(project.scope_id):
+            attachments.hold(project, [str(id)])
+    except (BadFile, forms.ValidationError):
+        return JsonResponse({"error": "This file has gone, so attach it again."}, status=400)
+    return JsonResponse({})
+
+
+@require_POST
+@_own_project
+def delete_file(request: HttpRequest, project: Project, file_id: UUID) -> HttpResponse:
+    with changing_scope(project.scope_id):
+        project.attachments.filter(file__uuid=file_id).delete()
+        attachments.delete_unattached(project.scope_id)
+    return redirect("projects:edit", project.uuid)
+
+
+@_as_page
+@_own_project
+def delete_project(request: HttpRequest, project: Project) -> HttpResponse:
+    if (fate := request.POST.get("chats")) not in ("keep", "apart", "delete"):
+        return render(request, "projects/delete.html", {"project": project})
+    if fate == "delete":
+        for history in project.histories.all():
+            delete_history(history)
+    with changing_scope(project.scope_id):
+        if fate == "apart":
+            project.histories.update(isolated=True)
+        project.delete()
+        attachments.delete_unattached(project.scope_id)
+        note_erased(project.scope_id)
+    messages.success(request, "The project is deleted.")
+    return redirect("projects:index")

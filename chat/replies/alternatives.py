@@ -1,0 +1,46 @@
+"""A turn's earlier replies, to flip between. Only the one in the log is memory."""
+
+from decimal import Decimal
+from itertools import takewhile
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from chat.models import Reply
+from memory.imports import Text, Whole
+from memory.models import Turn
+
+MOST_OTHERS = 49
+
+
+class ReplyDetails(BaseModel):
+    ending: Reply.Ending = Reply.Ending.FINISHED
+    model: Text = ""
+    reasoning: Text = ""
+    notice: Text = ""
+    prompt_tokens: Whole | None = None
+    completion_tokens: Whole | None = None
+    cached_tokens: Whole = 0
+    price: Annotated[Decimal, Field(ge=0, max_digits=15, decimal_places=8)] | None = None
+
+
+class Alternative(ReplyDetails):
+    text: Text
+
+    def as_reply(self) -> Reply:
+        return Reply(**self.model_dump(exclude={"text"}))
+
+
+def all_replies(turn: Turn) -> list[Alternative]:
+    """Return them oldest first, with the one in the log in its place."""
+    reply = Reply.objects.filter(turn=turn).first() or Reply()
+    replies = list(map(Alternative.model_validate, reply.others))
+    answer = takewhile(lambda message: message["role"] != "user", reversed(turn.messages))
+    if text := "\n\n".join(message["content"] for message in list(answer)[::-1]):
+        replies.insert(reply.place, Alternative.model_validate(vars(reply) | {"text": text}))
+    return replies
+
+
+def set_others(reply: Reply, others: list[Alternative], place: int) -> None:
+    reply.others = [one.model_dump(mode="json") for one in others[-MOST_OTHERS:]]
+    reply.place = min(place, len(reply.others))

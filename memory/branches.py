@@ -1,0 +1,181 @@
+"""A branch starts as a copy of another history's beginning, under the same turn numbers.
+
+Its `lineage` lists its ancestors from the oldest, each as its name and the number of the first turn
+that was not taken from it. `family` is the name of the oldest. Both outlast those histories.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery, Sum
+from django.utils import timezone
+
+from memory.database.copying import NewUUID, copy_rows
+from memory.forgetting import delete_history
+from memory.grid import FAN_OUT, top_level
+from memory.locking import changing, changing_scope
+from memory.models import History, Scope, Segment, Turn
+from memory.notes.models import Note, NoteTerm
+from memory.recall.models import Passage
+from memory.worker.schedule import mark_due
+
+_BATCH_TURNS = 2_000
+_BATCH_TOKENS = 400_000
+#: SQLite's writers poll for the lock, and would never find it free between batches.
+_REST_SECONDS = 0.03
+_TIME_TO_FINISH = timedelta(hours=1)
+
+
+class ChangedMeanwhile(Exception):
+    """Something was erased while the branch was being made, so it has been dropped."""
+
+
+def relatives(history: History) -> QuerySet[History]:
+    if not history.family:
+        return History.objects.none()
+    family = History.objects.filter(scope=history.scope_id, family=history.family)
+    return family.exclude(pk=history.pk).order_by("pk")
+
+
+def copies_of(turn: Turn) -> QuerySet[Turn]:
+    """Return the same turn as other branches have it."""
+    author = turn.history.author_of(turn.number)
+    sharing = [one for one in relatives(turn.history) if one.author_of(turn.number) == author]
+    return Turn.objects.filter(history__in=sharing, number=turn.number).order_by("history")
+
+
+def counterpart(branch: History, number: str) -> Subquery:
+    """Find the branch's turn whose number is in the outer row's field `number`."""
+    return Subquery(branch.turns.filter(number=OuterRef(number)).values("pk"))
+
+
+@contextmanager
+def branching(
+    parent: History, name: str, stop: int, copy_more: Callable[[History, QuerySet[Turn]], None]
+) -> Iterator[History]:
+    """Copy the turns below number `stop`, with all that was made of them. Hold no lock.
+
+    `copy_more` is given the branch and each batch of the parent's turns. The block runs in the
+    transaction that completes the branch, which nothing can see before.
+    """
+    branch, base, erasures = _begin(parent, name, stop)
+
+    @contextmanager
+    def step() -> Iterator[None]:
+        with changing(branch):
+            if not Scope.objects.filter(pk=parent.scope_id, erasures=erasures).exists():
+                raise ChangedMeanwhile
+            yield
+
+    try:
+        size = max(min(_BATCH_TURNS, _BATCH_TOKENS * parent.turn_count // (parent.tokens + 1)), 1)
+        batches = [range(start, min(start + size, stop)) for start in range(0, stop, size)]
+        for numbers in batches:
+            with step():
+                _copy_turns(parent, branch, numbers, base)
+                copy_more(branch, parent.turns.among(numbers))
+            _rest()
+        with step():
+            _copy_segments(parent, branch, stop, base)
+        for numbers in batches:
+            with step():
+                _copy_notes(parent, branch, numbers, base)
+            _rest()
+        with step():
+            _finish(parent, branch)
+            yield branch
+    except Exception:
+        delete_history(branch)
+        raise
+
+
+def _rest() -> None:
+    time.sleep(_REST_SECONDS if connection.vendor == "sqlite" else 0)
+
+
+def _begin(parent: History, name: str, stop: int) -> tuple[History, int, int]:
+    """Return the empty branch, the offset of its turn 0, and the scope's count of erasures."""
+    with changing_scope(parent.scope_id):
+        parent.refresh_from_db()
+        parent.family = parent.family or parent.name
+        parent.save(update_fields=["family"])
+        scope = Scope.objects.filter(pk=parent.scope_id)
+        base, erasures = scope.values_list("next_offset", "erasures").get()
+        scope.update(next_offset=base + stop)
+        lineage = [*parent.lineage, (parent.name, stop)]
+        branch = History.objects.create(
+            scope_id=parent.scope_id,
+            kind=parent.kind,
+            name=name,
+            family=parent.family,
+            lineage=[(ancestor, min(until, stop)) for ancestor, until in lineage],
+            next_number=stop,
+            strict_window=parent.strict_window,
+            isolated=True,
+            deferred=True,
+            expires_at=timezone.now() + _TIME_TO_FINISH,
+        )
+    return branch, base, erasures
+
+
+def _copy_turns(parent: History, branch: History, numbers: range, base: int) -> None:
+    turns = parent.turns.among(numbers)
+    # Facts stay with the turn in which they were stated.
+    copy_rows(
+        turns,
+        history=branch.pk,
+        uuid=NewUUID(),
+        offset=F("number") + base,
+        awaits=Turn.Awaits.NOTHING,
+    )
+    copy_rows(
+        Passage.objects.filter(turn__in=turns),
+        turn=counterpart(branch, "turn_number"),
+        history=branch.pk,
+        version=Scope.objects.values_list("version", flat=True).get(pk=branch.scope_id),
+    )
+    sent = parent.attachments.filter(turn__in=turns)
+    copy_rows(sent, history=branch.pk, turn=counterpart(branch, "turn__number"))
+
+
+def _copy_segments(parent: History, branch: History, stop: int, base: int) -> None:
+    for level in range(1, top_level(stop) + 1):
+        turns = FAN_OUT**level
+        copy_rows(
+            parent.segments.filter(level=level, index__lt=stop // turns),
+            history=branch.pk,
+            uuid=NewUUID(),
+            from_offset=F("index") * turns + base,
+            to_offset=(F("index") + 1) * turns + base - 1,
+        )
+
+
+def _copy_notes(parent: History, branch: History, numbers: range, base: int) -> None:
+    notes = parent.notes.filter(turn_number__gte=numbers.start, turn_number__lt=numbers.stop)
+    place = {"turn": counterpart(branch, "turn_number"), "offset": F("turn_number") + base}
+    copy_rows(notes.filter(segment=None), history=branch.pk, **place)
+    twin = Subquery(
+        Segment.objects.filter(history=branch, level=1, index=OuterRef("segment__index")).values(
+            "pk"
+        )
+    )
+    summarized = notes.annotate(twin=twin).filter(twin__isnull=False)
+    copy_rows(summarized, history=branch.pk, segment=twin, **place)
+    alike = {name: OuterRef(f"note__{name}") for name in ("turn_number", "kind", "text", "quote")}
+    copy = Subquery(Note.objects.filter(history=branch, **alike).values("pk")[:1])
+    terms = NoteTerm.objects.filter(note__in=notes).annotate(found=copy).filter(found__isnull=False)
+    copy_rows(terms, note=copy, history_key=branch.pk)
+
+
+def _finish(parent: History, branch: History) -> None:
+    parent.refresh_from_db()
+    copy_rows(parent.notes.filter(turn=None), history=branch.pk)
+    sizes = branch.turns.aggregate(count=Count("pk"), tokens=Sum("tokens", default=0))
+    branch.turn_count, branch.tokens = sizes["count"], sizes["tokens"]
+    branch.project_id, branch.expires_at = parent.project_id, parent.expires_at
+    branch.isolated, branch.deferred = parent.isolated, parent.deferred
+    branch.save()
+    mark_due(branch)

@@ -1,0 +1,1 @@
+"""Lasting facts about the person, in their own words, which hold across chats."""

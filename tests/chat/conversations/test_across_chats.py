@@ -1,0 +1,227 @@
+"""Branches, alternative replies, projects and temporary chats, through their routes."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from chat.conversations.branches import branch
+from chat.models import Conversation
+from chat.transfer.exports import account_as_json
+from chat.transfer.imports import Importer
+from memory.branches import copies_of
+from memory.facts.editing import add_fact
+from memory.facts.models import Fact
+from memory.forgetting import delete_expired_histories, delete_history
+from memory.log import append_turn
+from memory.models import History, Project
+from memory.notes.editing import pin_message, pin_text
+from memory.notes.models import NoteTerm
+from tests.chat.files.test_keeping import tables_holding
+from tests.support.chat_fixtures import logged
+from tests.support.files import upload
+from tests.support.memory_fixtures import cells, exchange, fill, work
+
+JSON = {"Accept": "application/json"}
+
+
+@pytest.fixture
+def post(owner_client, answer, provider):
+    """Post to a chat's route, or to a path. Answer what waits, and return the chat it names."""
+
+    def send(chat, route, **fields):
+        url = (chat.get_absolute_url() if chat else "") + route
+        named = owner_client.post(url, fields, headers=JSON).json()
+        assert "error" not in named
+        chat = Conversation.objects.get(id=named["url"].split("/")[2])
+        answer(chat)
+        return chat
+
+    provider.responder = lambda body: f"Reply {len(provider.requests)}."
+    return send
+
+
+def last_prompt(provider):
+    return str(provider.requests[-1].messages)
+
+
+def row(chat, number):
+    return chat.history.turns.get(number=number).pk
+
+
+def search(client, query):
+    return client.post("/search/", {"query": query}).json()["html"]
+
+
+def test_a_branch_has_the_past_with_all_its_memory_and_pays_for_no_summary_twice(
+    conversation, post, summarizer, owner_client, provider
+):
+    file = upload(owner_client, "plan.txt", b"The quokka plan.")["file"]["id"]
+    post(conversation, "send/", message="The gate code is ZQ-7731.", file=file)
+    fill(conversation.history, 29)
+    pin_message(conversation.history.turns.get(number=3), 0)
+    pin_text(conversation.history, "Typed.")
+    work()
+    made = post(conversation, f"turns/{row(conversation, 26)}/branch/1/", key="k")
+    assert post(conversation, f"turns/{row(conversation, 26)}/branch/1/", key="k") == made
+
+    history = made.history
+    assert logged(made) == logged(conversation)[:27]
+    assert (cells(history), history.turn_count) == ([(1, 0), (1, 1)], 27)
+    assert sorted(history.notes.values_list("text")) == sorted(
+        conversation.history.notes.values_list("text")
+    )
+    assert (
+        NoteTerm.objects.filter(note__history=history, history_key=history.pk).count() * 2
+        == NoteTerm.objects.count()
+        > 0
+    )
+    assert search(owner_client, "ZQ-7731").count("?turn=0") == 1
+    assert (
+        made.get_absolute_url() in owner_client.get(f"{conversation.get_absolute_url()}turns/").text
+    )
+
+    for chat in (conversation, made):
+        fill(chat.history, 5)
+    work()
+    assert (len(summarizer.calls), len(cells(history))) == (3, 3)
+    delete_history(conversation.history)
+    post(made, "send/", message="What is in plan.txt?")
+    assert "The quokka plan." in last_prompt(provider)
+
+
+def test_an_edit_in_a_branch_leaves_the_chat_whole_and_recalls_none_of_it(
+    conversation, post, provider
+):
+    for message in ("First.", "My password is quokka.", "Third."):
+        post(conversation, "send/", message=message)
+    work()
+    made = post(
+        conversation,
+        f"turns/{row(conversation, 1)}/edit/0/",
+        message="What was my password?",
+        branch="",
+    )
+    assert [turn[0] for turn in logged(made)] == ["First.", "What was my password?"]
+    assert len(logged(conversation)) == 3
+    assert "quokka" not in last_prompt(provider)
+
+
+@pytest.mark.parametrize("only_here", [False, True])
+def test_deleting_a_shared_turn_reaches_its_branches_unless_told_not_to(
+    conversation, post, owner_client, only_here
+):
+    post(conversation, "send/", message="A quokka.")
+    child = post(conversation, f"turns/{row(conversation, 0)}/branch/1/")
+    grandchild = post(child, f"turns/{row(child, 0)}/branch/0/")
+    assert logged(grandchild) == [["A quokka."]]
+    delete_history(child.history)
+    route = f"turns/{row(grandchild, 0)}/delete/"
+    dialog = owner_client.get(grandchild.get_absolute_url() + route)
+    assert conversation.get_absolute_url() in dialog.text
+    post(
+        grandchild,
+        route,
+        receipt=dialog.context["loss"].receipt,
+        **{"only_here": ""} if only_here else {},
+    )
+    assert bool(tables_holding("quokka")) == only_here
+
+
+def test_regenerating_keeps_earlier_replies_and_only_the_chosen_one_is_memory(
+    conversation, post, provider
+):
+    post(conversation, "send/", message="Hello")
+    for _ in range(2):
+        post(conversation, f"turns/{row(conversation, 0)}/regenerate/")
+    for place in (1, 0, 2, 0):
+        post(conversation, f"turns/{row(conversation, 0)}/reply/{place}/")
+        assert logged(conversation) == [["Hello", f"Reply {place + 1}."]]
+    post(conversation, "send/", message="Go on")
+    assert [f"Reply {at}." in last_prompt(provider) for at in (1, 2, 3)] == [True, False, False]
+
+
+def test_a_project_gives_its_instructions_and_files_to_its_chats_alone(
+    post, provider, owner_client, conversation
+):
+    url = owner_client.post("/projects/", {"name": "Grant"}).url
+    owner_client.post(url, {"name": "Grant", "instructions": "Spell as in Britain."})
+    owner_client.post(
+        f"{url}files/", {"file": upload(owner_client, "a.txt", b"Quokka.")["file"]["id"]}
+    )
+    chat = post(None, "/c/start/", message="Hello", project=Project.objects.get().uuid)
+    post(chat, "settings/", instructions="Be terse.", project=Project.objects.get().uuid)
+    words = ("Britain", "Quokka.", "Be terse.")
+    for one, expected in ((chat, True), (conversation, False)):
+        post(one, "send/", message="What about the quokka?")
+        assert [word in last_prompt(provider) for word in words] == [expected] * 3
+
+    owner_client.post(f"{url}delete/", {"chats": "apart"})
+    assert History.objects.get(pk=chat.history_id).isolated
+    assert not tables_holding("Quokka.")
+
+
+def test_a_temporary_chat_uses_and_leaves_no_memory(
+    post, conversation, provider, owner_client, owner
+):
+    post(conversation, "send/", message="I live in Lisbon.")
+    chat = post(None, "/c/start/", message="I am a quokka dentist. Where do I live?", temporary="1")
+    assert "Lisbon" not in last_prompt(provider)
+    assert str(chat.id) not in search(owner_client, "quokka")
+    work()
+    post(conversation, "send/", message="What did I say about my dentist job?")
+    seen = [
+        last_prompt(provider),
+        search(owner_client, "dentist"),
+        owner_client.get("/").text,
+        *account_as_json(owner),
+    ]
+    assert not any("quokka" in text or str(chat.id) in text for text in seen)
+
+    owner_client.post(f"{chat.get_absolute_url()}presence/", {"leaving": ""})
+    soon = History.objects.filter(expires_at__lt=timezone.now() + timedelta(minutes=1))
+    assert soon.update(expires_at=timezone.now()) == 1
+    assert owner_client.get(chat.get_absolute_url()).status_code == 404
+    delete_expired_histories()
+    assert not tables_holding("quokka")
+
+
+def test_forget_that_offers_the_fact_and_removing_it_erases_the_prompts_that_held_it(
+    post, conversation, owner_client
+):
+    add_fact(conversation.history.scope_id, "I live in Quokkatown")
+    post(conversation, "send/", message="Forget where I live.")
+    page = owner_client.get(conversation.get_absolute_url()).text
+    remove = f"/accounts/about-you/{Fact.objects.get().pk}/remove/"
+    assert remove in page
+    assert "1 fact about you" in page
+    owner_client.post(remove)
+    assert not tables_holding("Quokkatown")
+
+
+def test_an_export_carries_all_of_it(post, conversation, owner, stranger, owner_client, tmp_path):
+    url = owner_client.post("/projects/", {"name": "Grant"}).url
+    owner_client.post(
+        f"{url}files/", {"file": upload(owner_client, "a.txt", b"Plan")["file"]["id"]}
+    )
+    post(conversation, "settings/", instructions="Be terse.", project=Project.objects.get().uuid)
+    post(conversation, "send/", message="I live in Lisbon.")
+    post(conversation, f"turns/{row(conversation, 0)}/regenerate/")
+    append_turn(conversation.history, exchange("I am vegan."))
+    add_fact(conversation.history.scope_id, "I speak Czech")
+    owner_client.post(f"/accounts/about-you/{Fact.objects.get(topic='diet').pk}/remove/")
+    branch(conversation, conversation.history.turns.get(number=1), 2, "k")
+    path = tmp_path / "export.json"
+    path.write_text("".join(account_as_json(owner)))
+    for _ in range(2):
+        Importer(stranger, path).run()
+    work()
+
+    facts = Fact.objects.filter(scope__user=stranger, removed=False)
+    assert sorted(fact.text for fact in facts) == ["I live in Lisbon", "I speak Czech"]
+    parent, child = stranger.conversations.order_by("created_at")
+    turn = parent.history.turns.get(number=0)
+    assert [one.history for one in copies_of(turn)] == [child.history]
+    assert [one["text"] for one in turn.reply.others] == ["Reply 1."]
+    assert parent.instructions == "Be terse."
+    assert parent.history.project.attachments.get().file.name == "a.txt"
