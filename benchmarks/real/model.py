@@ -23,8 +23,8 @@ _SLOT_TOKENS = 4_096
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a .gguf file")
+def add_model_arguments(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument("model", type=Path, nargs="?" if optional else None, help="a .gguf file")
     parser.add_argument(
         "--answers",
         type=Path,

@@ -21,6 +21,7 @@ _PARTS = {
     "opening": "age:opening",
     "sending": "age:sending",
     "files": "files:reading",
+    "branching": "branching:branching",
     "admin": "admin:admin_pages",
 }
 
