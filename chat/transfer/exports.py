@@ -10,6 +10,7 @@ from django.db.models import Model, Prefetch, Q, QuerySet
 from pydantic import BaseModel
 
 from chat.models import Conversation, Preferences
+from chat.transfer import editions
 from chat.transfer.formats.longthread import (
     ChatDetails,
     Heading,
@@ -132,6 +133,7 @@ def _chat(conversation: Conversation) -> Iterator[str]:
         vars(conversation)
         | {
             "title_turn": conversation.title_turn.number if conversation.title_turn else None,
+            "revised_at": editions.of(history).revised_at,
             "instructions": conversation.instructions or None,
             "project": history.project.uuid if history.project else None,
             "lineage": history.lineage or None,

@@ -1,21 +1,27 @@
 """Recognizing chats that have no id by their text.
 
 The comparison is with the log as it stands, so nothing has to be kept of text that is erased.
+Only a deleted chat leaves a seal: one digest of its messages together, under the site's secret key.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import accumulate
 from uuid import UUID
 
 from django.db.models.functions import Length
+from django.utils.crypto import salted_hmac
 
+from chat.models import Conversation
 from chat.transfer.formats.threads import Thread
 from chat.transfer.imported_chats import MARK_BYTES
 from chat.transfer.models import Arrival
 from memory.models import Turn
+
+#: Enough to know a chat by, and few enough to read while it is being deleted.
+_SEALED_MESSAGES = 200
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,7 @@ class Recognizer:
             self._learn(conversation_id, history_id, messages)
 
     def _learn(self, conversation_id: UUID, history_id: int, imported_messages: int) -> None:
-        # A turn that was written here has a reply record.
-        turns = Turn.objects.filter(history=history_id, edited=False, reply=None)
-        remaining = [
-            _digest(message["role"], message["content"])
-            for messages in turns.order_by("number").values_list("messages", flat=True).iterator()
-            for message in messages
-        ][:imported_messages]
+        remaining = _remaining(history_id, imported_messages)
         if len(remaining) == imported_messages:
             beginnings = _beginnings(remaining)
             self._whole[beginnings[-1]] = conversation_id
@@ -82,6 +82,29 @@ class Recognizer:
         """Take note that the thread is now in this chat."""
         self._met.add(conversation_id)
         self._whole[_beginnings(_digests(thread))[-1]] = conversation_id
+
+
+def seal_of_chat(chat: Conversation, origin: str) -> list[str]:
+    """Return the seal of the imported messages that the chat still has, if it has any."""
+    sizes = chat.arrivals.filter(origin=origin).values_list(Length("marks"), flat=True)
+    remaining = _remaining(chat.history_id, min(sum(sizes) // MARK_BYTES, _SEALED_MESSAGES))
+    return [_seal(beginning) for beginning in _beginnings(remaining)[-1:]]
+
+
+def seals_of_thread(thread: Thread) -> Iterator[str]:
+    """Yield the seal of the whole thread, and then those of ever shorter beginnings."""
+    yield from map(_seal, reversed(_beginnings(_digests(thread)[:_SEALED_MESSAGES])))
+
+
+def _seal(beginning: bytes) -> str:
+    return salted_hmac("a deleted chat", beginning, algorithm="sha256").hexdigest()[:32]
+
+
+def _remaining(history_id: int, most: int) -> list[bytes]:
+    # A turn that was written here has a reply record.
+    turns = Turn.objects.filter(history=history_id, edited=False, reply=None).order_by("number")
+    rows = turns.values_list("messages", flat=True)[:most].iterator()
+    return [_digest(one["role"], one["content"]) for messages in rows for one in messages][:most]
 
 
 def _digest(role: str, text: str) -> bytes:

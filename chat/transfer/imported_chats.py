@@ -14,6 +14,7 @@ from chat.transfer.models import Arrival
 
 Item = TypeVar("Item")
 
+TITLE_CHARACTERS = 200
 MARK_BYTES = 8
 BATCH_ITEMS = 200
 BATCH_CHARACTERS = 400_000

@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from chat.transfer import uploads
 from chat.transfer.archives import ExportFile
+from chat.transfer.deleted_chats import DeletedChats
 from chat.transfer.formats import NotAChat, read_document
 from chat.transfer.formats.longthread import Heading, SavedChat, SavedFile
 from chat.transfer.formats.threads import Thread
@@ -32,18 +33,29 @@ _NO_EXPORT = (
 
 
 class Importer:
-    """`on_progress` is called between transactions, and may raise to stop the import there."""
+    """`on_progress` is called between transactions, and may raise to stop the import there.
+
+    `restore_deleted` brings back the imported chats that the owner has since deleted.
+    """
 
     def __init__(
-        self, owner: User, path: Path, on_progress: Callable[["Importer"], None] = lambda _: None
+        self,
+        owner: User,
+        path: Path,
+        on_progress: Callable[["Importer"], None] = lambda _: None,
+        *,
+        restore_deleted: bool = False,
     ) -> None:
         self.tally = Tally()
         self.percent = 0
         self._owner, self._file, self._on_progress = owner, ExportFile(path), on_progress
         self._pacer = Pacer(lambda: on_progress(self))
-        self._adopter = Adopter(owner, self._pacer, self.tally)
+        self._restore_deleted = restore_deleted
+        self._deleted = DeletedChats(owner, restore=restore_deleted)
+        self._adopter = Adopter(owner, self._pacer, self.tally, self._deleted)
         self._files = FileArrivals(scope_of(owner).pk, self.tally)
-        self._account = SavedAccount(owner, Heading(), self.tally, self._files)
+        self._account = self._account_of(Heading())
+        self._advice = _NO_EXPORT
         self._has_heading = False
         self._place = self._strays = 0
 
@@ -78,14 +90,19 @@ class Importer:
         self._files.finish()
         if self._strays == self._place and not self._has_heading:
             self.tally.skipped.clear()
-            raise BadFile(_NO_EXPORT)
+            raise BadFile(self._advice)
         self._account.settle(seen_before=bool(self.tally.known_chats or self.tally.continued_chats))
+
+    def _account_of(self, heading: Heading) -> SavedAccount:
+        return SavedAccount(
+            self._owner, heading, self.tally, self._files, restore_deleted=self._restore_deleted
+        )
 
     def _take(self, document: object) -> None:
         try:
             content = read_document(document)
             if isinstance(content, Heading):
-                self._account = SavedAccount(self._owner, content, self.tally, self._files)
+                self._account = self._account_of(content)
                 self._has_heading = True
                 return
             if isinstance(content, SavedFile):
@@ -95,7 +112,9 @@ class Importer:
             self._store(content)
         except BadChat as reason:
             self.tally.skip(str(reason), self._place + 1)
-            self._strays += isinstance(reason, NotAChat)
+            if isinstance(reason, NotAChat):
+                self._strays += 1
+                self._advice = reason.advice or self._advice
         except History.DoesNotExist:
             self.tally.skip("deleted while it was coming in", self._place + 1)
         self._place += 1
@@ -108,7 +127,10 @@ class Importer:
             self._adopter.adopt(chat)
         else:
             restoration = Restoration(self._owner, chat, self._pacer, self.tally, self._files)
+            was_deleted = self._deleted.first_of([restoration.origin])
             # Before any chat, so that an import that is broken off has dealt with them.
-            self._account.settle(seen_before=restoration.found is not None)
+            self._account.settle(seen_before=bool(restoration.found or was_deleted))
+            if not restoration.found:
+                self._deleted.admit(restoration.origin)
             project = None if restoration.found else self._account.project(chat.project)
             self.tally.history_ids.append(restoration.run(project).history_id)

@@ -25,16 +25,21 @@ SLICE_BYTES = 4 * MEGABYTE
 _SPARE_DISK_BYTES = 256 * MEGABYTE
 
 
-def begin(owner: User, file_name: str, size_bytes: int) -> Import:
+def begin(owner: User, file_name: str, size_bytes: int, *, restore_deleted: bool = False) -> Import:
     """Make room for an upload, in place of the owner's last import. Raises BadFile."""
     limits.check_file_size(size_bytes)
     with changing_scope(scope_of(owner).pk):
         if last := Import.objects.filter(owner=owner).first():
             if last.present_state == State.RUNNING:
                 raise BadFile("Another import of yours is running. Wait for it, or cancel it.")
+            if last.present_state == State.UPLOADING and uploads.has_begun(last.id):
+                raise BadFile("Another file of yours is being uploaded. Wait for it, or cancel it.")
             last.delete()
         job = Import.objects.create(
-            owner=owner, file_name=clean_text(file_name)[:200], size_bytes=size_bytes
+            owner=owner,
+            file_name=clean_text(file_name)[:200],
+            size_bytes=size_bytes,
+            restores_deleted=restore_deleted,
         )
     if shutil.disk_usage(uploads.folder()).free < size_bytes + _SPARE_DISK_BYTES:
         job.delete()

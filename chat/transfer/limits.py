@@ -17,6 +17,8 @@ MAX_STRING_CHARACTERS = 64 * MEGABYTE
 # One conversation is held in memory at a time.
 MAX_CHAT_CHARACTERS = 512 * MEGABYTE
 MAX_CHAT_VALUES = 20_000_000
+#: All the versions of one chat's canvases, artifacts and files.
+MAX_EDITED_CHARACTERS = 128 * MEGABYTE
 
 
 class BadFile(Exception):

@@ -28,6 +28,7 @@ class Import(models.Model):
     owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     file_name = models.CharField(max_length=200)
     size_bytes = models.PositiveBigIntegerField()
+    restores_deleted = models.BooleanField(default=False)
     state = models.CharField(max_length=12, choices=State, default=State.UPLOADING)
     #: Names one attempt. Only the process that holds it may report.
     claim = models.UUIDField(null=True)
@@ -68,3 +69,36 @@ class Arrival(models.Model):
 
     def __str__(self) -> str:
         return f"Arrival {self.pk}"
+
+
+class Edition(models.Model):
+    """How new a chat's title and replies are, beside those in an export of it."""
+
+    history = models.OneToOneField(
+        "memory.History", models.CASCADE, primary_key=True, related_name="+"
+    )
+    #: When its title or one of its turns last changed.
+    revised_at = models.DateTimeField(null=True)
+    #: The time of the chat's last change in the newest file that was imported.
+    imported_as_of = models.DateTimeField(null=True)
+    #: Its title is one that the person chose elsewhere, and they have not renamed it here.
+    has_imported_name = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Edition {self.pk}"
+
+
+class Trace(models.Model):
+    """Outlives an imported chat, project or project file, so that it isn't brought back unasked."""
+
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False
+    )
+    #: A digest, as an arrival's origin is.
+    origin = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "origin"], name="trace_once")]
+
+    def __str__(self) -> str:
+        return f"Trace {self.pk}"

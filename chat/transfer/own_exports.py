@@ -2,17 +2,18 @@
 
 import uuid
 from dataclasses import asdict
+from datetime import datetime
 
 from django.contrib.auth.models import User
 
 from chat.conversations.new_chats import open_conversation
 from chat.models import Conversation, Exchange, Reply
-from chat.transfer import imported_chats
+from chat.transfer import editions, imported_chats
 from chat.transfer.formats.longthread import SavedChat, SavedTurn
-from chat.transfer.imported_chats import batches, mark
-from chat.transfer.other_products import TITLE_CHARACTERS
+from chat.transfer.imported_chats import TITLE_CHARACTERS, batches, mark
 from chat.transfer.saved_files import FileArrivals
 from chat.transfer.saved_memory import MemoryMerge
+from chat.transfer.saved_revisions import RevisionMerge, row_mark
 from chat.transfer.tally import Tally
 from memory.facts.models import Fact
 from memory.imports import leave_holes, restore_turns
@@ -38,9 +39,9 @@ class Restoration:
     ) -> None:
         self._files = files
         self._owner, self._saved, self._pacer, self._tally = owner, saved, pacer, tally
-        self._origin = _origin_of(owner, saved.id)
+        self.origin = _origin_of(owner, saved.id)
         self._counted = False
-        found = imported_chats.find_conversation(self._origin)
+        found = imported_chats.find_conversation(self.origin)
         #: The chat, if it was here already.
         self.found = found or Conversation.objects.filter(id=saved.id, owner=owner).first()
 
@@ -48,7 +49,8 @@ class Restoration:
         """A new chat goes into `project`."""
         self._conversation = self.found or self._create(project)
         self._history = self._conversation.history
-        self._known = imported_chats.marks_of(self._conversation, self._origin)
+        self._known = imported_chats.marks_of(self._conversation, self.origin)
+        began_here = _MADE_BY_IMPORT not in self._known
 
         new_turns = self._new_turns()
         for batch in batches(new_turns, lambda turn: len(turn.text)):
@@ -56,11 +58,16 @@ class Restoration:
         if self._history.next_number < self._saved.next_number:
             with self._pacer.transaction(), changing(self._history):
                 leave_holes(self._history, until=self._saved.next_number)
+        # Before the summaries, which fit only the replies that they were written from.
+        if self.found and editions.catch_up(self._history, self._as_of):
+            revisions = RevisionMerge(self.found, self.origin, self._saved, began_here=began_here)
+            if revisions.run(self._pacer, self._tally):
+                self._count_as_continued()
         merge = MemoryMerge(
             self._conversation,
-            self._origin,
+            self.origin,
             self._saved,
-            began_here=_MADE_BY_IMPORT not in self._known,
+            began_here=began_here,
             newest=bool(new_turns),
         )
         if merge.run(self._pacer, self._tally):
@@ -68,6 +75,10 @@ class Restoration:
         self._files.expect(self._conversation, self._saved)
         self._tally.known_chats += not self._counted
         return self._conversation
+
+    @property
+    def _as_of(self) -> datetime | None:
+        return editions.latest(self._saved.active_at, self._saved.revised_at)
 
     def _create(self, project: Project | None) -> Conversation:
         saved, title = self._saved, self._saved.title[:TITLE_CHARACTERS]
@@ -103,7 +114,13 @@ class Restoration:
                 )
                 for place, one in enumerate(saved.unanswered)
             )
-            imported_chats.record(conversation, self._origin, [_MADE_BY_IMPORT])
+            editions.store(
+                history,
+                revised_at=saved.revised_at,
+                imported_as_of=self._as_of,
+                has_imported_name=not saved.title_is_automatic,
+            )
+            imported_chats.record(conversation, self.origin, [_MADE_BY_IMPORT])
         self._tally.new_chats += 1
         self._counted = True
         return conversation
@@ -166,7 +183,8 @@ class Restoration:
                 if saved.number == self._saved.title_turn:
                     row.filter(title_is_automatic=True, title_turn=None).update(title_turn=turn)
             row.filter(active_at__lt=self._saved.active_at).update(active_at=self._saved.active_at)
-            imported_chats.record(self._conversation, self._origin, map(_turn_mark, batch))
+            rows = [row_mark(turn) for saved, turn in pairs if saved.edited]
+            imported_chats.record(self._conversation, self.origin, [*map(_turn_mark, batch), *rows])
         self._tally.turns += len(batch)
         self._count_as_continued()
 

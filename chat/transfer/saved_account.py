@@ -1,12 +1,15 @@
 """What an export has beside its chats: preferences, projects and typed facts."""
 
+from functools import partial
 from uuid import UUID, uuid5
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from chat.models import Preferences
-from chat.transfer.formats.longthread import Heading, SavedPreferences
+from chat.transfer import traces
+from chat.transfer.formats.longthread import Heading, SavedPreferences, SavedProject
+from chat.transfer.imported_chats import origin_of
 from chat.transfer.saved_files import FileArrivals
 from chat.transfer.tally import Tally
 from memory.facts.models import Fact
@@ -16,10 +19,19 @@ from memory.models import Project, Scope
 
 
 class SavedAccount:
-    def __init__(self, owner: User, heading: Heading, tally: Tally, files: FileArrivals) -> None:
+    def __init__(
+        self,
+        owner: User,
+        heading: Heading,
+        tally: Tally,
+        files: FileArrivals,
+        *,
+        restore_deleted: bool,
+    ) -> None:
         self._owner, self._heading, self._tally, self._files = owner, heading, tally, files
         self._scope = scope_of(owner)
         self._projects = {one.id: one for one in heading.projects or ()}
+        self._restore_deleted = restore_deleted
         self._settled = False
 
     def settle(self, *, seen_before: bool) -> None:
@@ -29,27 +41,53 @@ class SavedAccount:
         self._settled = True
         if self._heading.preferences:
             self._settle_preferences(self._heading.preferences, seen_before=seen_before)
-        for id in self._projects:
-            self.project(id, create=not seen_before)
+        for saved in self._projects.values():
+            came_before = traces.exists(self._owner, self._origin(saved))
+            if project := self._find(saved):
+                # Where a project began, a file that it lacks is one that the person removed.
+                if came_before:
+                    self._expect_files(project, saved)
+            elif self._restore_deleted if came_before else not seen_before:
+                self._create(saved)
         typed = Fact.objects.filter(scope=self._scope, turn=None)
         with changing_scope(self._scope.pk):
             for fact in () if seen_before else self._heading.facts or ():
                 if fact.text and not typed.filter(text=fact.text).exists():
                     typed.create(scope=self._scope, **fact.model_dump())
 
-    def project(self, id: UUID | None, *, create: bool = True) -> Project | None:
-        """Return the project that the file calls `id`."""
+    def project(self, id: UUID | None) -> Project | None:
+        """Return the project that the file calls `id`, making it if it is not here."""
         if id not in self._projects:
             return None
-        saved = self._projects[id]
-        ids = [saved.id, uuid5(saved.id, str(self._scope.pk))]
-        project = self._scope.projects.filter(uuid__in=ids).first()
-        if project is None and create:
-            fields = saved.model_dump(exclude={"id", "files"})
-            taken = Project.objects.filter(uuid=saved.id).exists()
-            project = self._scope.projects.create(uuid=ids[taken], **fields)
-            self._files.expect_in(project, saved.files)
+        return self._find(self._projects[id]) or self._create(self._projects[id])
+
+    def _find(self, saved: SavedProject) -> Project | None:
+        return self._scope.projects.filter(uuid__in=[saved.id, self._other_id(saved)]).first()
+
+    def _create(self, saved: SavedProject) -> Project:
+        taken = Project.objects.filter(uuid=saved.id).exists()
+        with changing_scope(self._scope.pk):
+            project = self._scope.projects.create(
+                uuid=self._other_id(saved) if taken else saved.id,
+                **saved.model_dump(exclude={"id", "files"}),
+            )
+            traces.leave(self._owner, [self._origin(saved)])
+            if self._restore_deleted:
+                traces.forget(self._owner, [self._origin(saved, id) for id in saved.files])
+        self._expect_files(project, saved)
         return project
+
+    def _expect_files(self, project: Project, saved: SavedProject) -> None:
+        """Each comes once, so one that is deleted here stays deleted."""
+        for id in dict.fromkeys(saved.files):
+            if not traces.exists(self._owner, origin := self._origin(saved, id)):
+                self._files.expect_in(project, id, partial(traces.leave, self._owner, [origin]))
+
+    def _other_id(self, saved: SavedProject) -> UUID:
+        return uuid5(saved.id, str(self._scope.pk))
+
+    def _origin(self, saved: SavedProject, file: UUID | None = None) -> str:
+        return origin_of(self._owner, f"project {saved.id} {file or ''}")
 
     def _settle_preferences(self, saved: SavedPreferences, *, seen_before: bool) -> None:
         preferences, _ = Preferences.objects.get_or_create(user=self._owner)

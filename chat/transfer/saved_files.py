@@ -1,10 +1,12 @@
 """Bringing in an export's files, which follow its chats.
 
-A file is stored only if a message here names it and lacks it. So one that was deleted here stays
-deleted, and an import that was broken off brings the rest when it is run again.
+A file is stored only if a message here names it and lacks it, or a project has yet to get it. So
+one that was deleted here stays deleted, and an import that was broken off brings the rest when it
+is run again.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from uuid import UUID, uuid5
 
 from django.db.models import Model
@@ -24,6 +26,7 @@ class FileArrivals:
     def __init__(self, scope_id: int, tally: Tally) -> None:
         self._scope_id, self._tally = scope_id, tally
         self._wanted: dict[str, list[Attachment]] = defaultdict(list)
+        self._on_arrival: dict[str, list[Callable[[], None]]] = defaultdict(list)
 
     def records(self, named: list[NamedFile]) -> tuple[FileRecord, ...]:
         return tuple(
@@ -52,9 +55,11 @@ class FileArrivals:
                 wanted = Attachment(history=history, turn=turn, pinned=file.id in pinned)
                 self._wanted[file.id].append(wanted)
 
-    def expect_in(self, project: Project, ids: list[UUID]) -> None:
-        for id in ids:
-            self._wanted[self._id_here(id)].append(Attachment(project=project))
+    def expect_in(self, project: Project, id: UUID, on_arrival: Callable[[], None]) -> None:
+        """`on_arrival` is called in the transaction that gives the project the file."""
+        here = self._id_here(id)
+        self._wanted[here].append(Attachment(project=project))
+        self._on_arrival[here].append(on_arrival)
 
     def take(self, saved: SavedFile) -> None:
         for id in (saved.file, self._other_id(saved.file)):
@@ -81,6 +86,8 @@ class FileArrivals:
                 if _has_its_place(one):
                     one.file = file
                     one.save()
+            for arrived in self._on_arrival.pop(str(file.uuid), ()):
+                arrived()
             File.objects.filter(pk=file.pk).update(expires_at=None)
             attachments.delete_unattached(self._scope_id)
         self._tally.files += 1

@@ -4,12 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from django.db.models import Q
+
 from chat.models import Conversation
+from chat.replies.turns import without_reply
 from chat.transfer import imported_chats, retractions
 from chat.transfer.formats.longthread import SavedChat, SavedTurn
 from chat.transfer.imported_chats import batches, mark
-from chat.transfer.tally import Tally
+from chat.transfer.tally import LeftOut, Tally
 from memory.correcting import segments_above
+from memory.forgetting import corrections_over
 from memory.grid import FAN_OUT, Cell, cell_of
 from memory.imports import (
     SavedNote,
@@ -19,7 +23,7 @@ from memory.imports import (
     restore_segment,
 )
 from memory.locking import changing
-from memory.models import Segment
+from memory.models import Segment, Turn
 from memory.notes.models import Note
 
 _UNFIT = "a summary or a pin that doesn't fit the turns here"
@@ -33,8 +37,13 @@ _PLACE = ("kind", "turn_number", "ordinal", "quote_start")
 _Item = SavedSegment | SavedNote
 
 
-class _LeftOut(Exception):
-    """The message is the reason."""
+def has_own_work_on_reply(turn: Turn, known: set[bytes]) -> bool:
+    """Say whether replacing the reply would lose a pin, a note or a correction made here."""
+    kept = Q(kind__in=[Note.Kind.PIN, *Note.WISH_KINDS], ordinal__lt=len(without_reply(turn)))
+    touched = turn.notes.filter(Q(pinned=True) | Q(edited=True) | Q(removed=True)).exclude(kept)
+    notes = [SavedNote.model_validate(vars(note)) for note in touched]
+    corrections = corrections_over(turn.history, [turn.number])
+    return not known.issuperset([*_note_marks(notes), *map(_mark, corrections)])
 
 
 class MemoryMerge:
@@ -60,7 +69,7 @@ class MemoryMerge:
                     try:
                         if self._store(name, item):
                             stored.append(item)
-                    except _LeftOut as reason:
+                    except LeftOut as reason:
                         left_out[str(reason)] += 1
                 if met := [name for name, _ in batch if name not in self._known]:
                     imported_chats.record(self._chat, self._origin, met)
@@ -106,7 +115,7 @@ class MemoryMerge:
         if any(
             one.corrected and _mark(one) not in self._known for one in [here, *segments_above(here)]
         ):
-            raise _LeftOut(_CORRECTED_HERE)
+            raise LeftOut(_CORRECTED_HERE)
         _must_fit(restore_correction(here, saved, self._sources[cell]))
         self._emptied.update(self._and_above(saved))
         return True
@@ -117,7 +126,7 @@ class MemoryMerge:
         # Pins only move up their list, so one further down than any before it is new.
         surely_new = self._newest and name not in self._known
         if not surely_new and retractions.has_lost_a_typed_pin(self._chat):
-            raise _LeftOut(_MAYBE_REMOVED)
+            raise LeftOut(_MAYBE_REMOVED)
         return _must_fit(restore_note(self._history, saved, None))
 
     def _store_note(self, name: bytes, saved: SavedNote) -> bool:
@@ -127,7 +136,7 @@ class MemoryMerge:
         place = saved.model_dump(mode="json", include=set(_PLACE))
         here = Note.objects.filter(history=self._history, **place)
         if here.exists() and not here.filter(text=saved.text).exists():
-            raise _LeftOut(_OTHER_WORDS)
+            raise LeftOut(_OTHER_WORDS)
         return False
 
     @cached_property
@@ -147,7 +156,7 @@ class MemoryMerge:
 
 def _must_fit(stored: bool) -> bool:
     if not stored:
-        raise _LeftOut(_UNFIT)
+        raise LeftOut(_UNFIT)
     return True
 
 

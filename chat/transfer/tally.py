@@ -1,13 +1,21 @@
 """The counts of an import, and their wording for the page and the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.template.defaultfilters import pluralize
 
+DELETED_HERE = "deleted here"
+RENAMED_HERE = "a title that would replace the one you gave here"
+
 _PLACES_KEPT = 5
+
+
+class LeftOut(Exception):
+    """A part of a chat is not taken. The message is the reason."""
 
 
 def counted(number: int, noun: str, endings: str = "s") -> str:
@@ -21,6 +29,9 @@ class Tally:
     continued_chats: int = 0
     known_chats: int = 0
     turns: int = 0
+    #: Those that changed in chats that were here already.
+    replies: int = 0
+    titles: int = 0
     summaries: int = 0
     notes: int = 0
     files: int = 0
@@ -44,6 +55,10 @@ class Tally:
         """How many conversations of the file have been dealt with, in whatever way."""
         return self.new_chats + self.continued_chats + self.known_chats + sum(self.skipped.values())
 
+    @property
+    def deleted_chats(self) -> int:
+        return self.skipped.get(DELETED_HERE, 0)
+
     def skip(self, reason: str, place: int) -> None:
         self.skipped[reason] = self.skipped.get(reason, 0) + 1
         if self.skipped[reason] <= _PLACES_KEPT:
@@ -54,6 +69,13 @@ class Tally:
             if count:
                 self.left_out[reason] = self.left_out.get(reason, 0) + count
 
+    @contextmanager
+    def noting_what_is_left_out(self) -> Iterator[None]:
+        try:
+            yield
+        except LeftOut as reason:
+            self.leave_out({str(reason): 1})
+
     def headline(self) -> str:
         source = f" from {' and '.join(self.sources)}" if self.sources else ""
         chats = counted(self.new_chats + self.continued_chats, "chat")
@@ -63,6 +85,10 @@ class Tally:
         lines = []
         if self.continued_chats:
             lines.append(f"Added only what was new to {counted(self.continued_chats, 'chat')}.")
+        if self.replies:
+            lines.append(f"Brought {counted(self.replies, 'repl', 'y,ies')} up to date.")
+        if self.titles:
+            lines.append(f"Renamed {counted(self.titles, 'chat')}.")
         if self.summaries or self.notes:
             summaries = counted(self.summaries, "summar", "y,ies")
             lines.append(f"Restored {summaries}, and {self.notes:,} of your pins and notes.")

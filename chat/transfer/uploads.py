@@ -26,6 +26,13 @@ def path_of(import_id: UUID) -> Path:
     return folder() / f"{import_id}.upload"
 
 
+def has_begun(import_id: UUID) -> bool:
+    try:
+        return path_of(import_id).stat().st_size > 0
+    except FileNotFoundError:
+        return False
+
+
 def remove(import_id: UUID) -> None:
     # Windows can't delete a file that the import still has open. The sweep then will.
     with suppress(FileNotFoundError, PermissionError):

@@ -26,6 +26,7 @@ State = Import.State
 class _FileForm(forms.Form):
     name = forms.CharField()
     size = forms.IntegerField(min_value=0, max_value=2**62)
+    restore_deleted = forms.BooleanField(required=False)
 
 
 class _SliceForm(forms.Form):
@@ -50,10 +51,9 @@ def begin_import(request: HttpRequest) -> HttpResponse:
     form = _FileForm(request.POST)
     if not form.is_valid():
         return _refusal("Give the file's name and its size in bytes.")
+    name, size, restore = map(form.cleaned_data.__getitem__, ("name", "size", "restore_deleted"))
     try:
-        job = jobs.begin(
-            current_user(request), form.cleaned_data["name"], form.cleaned_data["size"]
-        )
+        job = jobs.begin(current_user(request), name, size, restore_deleted=restore)
     except BadFile as error:
         return _refusal(str(error))
     return JsonResponse(
@@ -84,21 +84,21 @@ def receive_slice(request: HttpRequest, import_id: UUID) -> HttpResponse:
 @signed_in
 def run_again(request: HttpRequest, import_id: UUID) -> HttpResponse:
     jobs.run_again(_own_import(request, import_id))
-    return redirect("transfer:index")
+    return _done(request)
 
 
 @require_POST
 @signed_in
 def cancel_import(request: HttpRequest, import_id: UUID) -> HttpResponse:
     jobs.cancel(_own_import(request, import_id))
-    return redirect("transfer:index")
+    return _done(request)
 
 
 @require_POST
 @signed_in
 def dismiss_import(request: HttpRequest, import_id: UUID) -> HttpResponse:
     Import.objects.filter(id=import_id, owner=current_user(request)).delete()
-    return redirect("transfer:index")
+    return _done(request)
 
 
 @require_POST
@@ -109,11 +109,16 @@ def summarize_now(request: HttpRequest) -> HttpResponse:
     if not _is_running(Import.objects.filter(owner=owner).first()):
         resume_deferred(scope_of(owner), _waiting(owner))
         messages.success(request, "Summarizing has begun. You can use the chats meanwhile.")
-    return redirect("transfer:index")
+    return _done(request)
 
 
 def _own_import(request: HttpRequest, import_id: UUID) -> Import:
     return get_object_or_404(Import, id=import_id, owner=request.user)
+
+
+def _done(request: HttpRequest) -> HttpResponse:
+    from_script = request.headers.get("Accept") == "application/json"
+    return JsonResponse({}) if from_script else redirect("transfer:index")
 
 
 def _refusal(reason: str) -> HttpResponse:

@@ -2,9 +2,11 @@ import json
 import random
 import re
 from pathlib import Path
+from urllib.parse import urljoin
 
 import psutil
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from chat.transfer.jobs import SLICE_BYTES
@@ -13,6 +15,7 @@ from tests.support.browser_fixtures import assert_accessible
 from tests.support.processes import wait_until
 
 PAGE = "/accounts/transfer/"
+SLICES = re.compile(r"\?offset=")
 CHATS = 4_000
 
 
@@ -69,6 +72,72 @@ def test_wrong_files_are_refused_with_the_cause(person, page, site, tmp_path):
     choose(page, path)
     expect(page.locator("[data-state=failed]")).to_contain_text("neither JSON nor a zip")
     assert not uploads_on(site)
+
+
+@pytest.fixture
+def small_export(tmp_path):
+    path = tmp_path / "first.json"
+    path.write_text(json.dumps([chatgpt(["Hi", "Hello"])]))
+    return path
+
+
+def expect_imported(page):
+    expect(page.locator("[data-state=done]")).to_contain_text("Imported 1 chat", timeout=60_000)
+
+
+def test_second_file_does_not_drop_the_first(person, page, small_export, tmp_path):
+    held = []
+    page.route(SLICES, lambda route: held.append(route))
+    with page.expect_request(SLICES):
+        choose(person.open(page, PAGE), small_export)
+    (second := tmp_path / "second.json").write_text("[]")
+    choose(page, second)
+    expect(page.get_by_role("alert")).to_contain_text("second.json was not sent")
+    held[0].continue_()
+    expect_imported(page)
+
+
+def test_upload_that_broke_off_can_be_tried_again(person, page, small_export):
+    page.expected_errors.append("ERR_FAILED")
+    page.route(SLICES, lambda route: route.abort())
+    choose(person.open(page, PAGE), small_export)
+    expect(page.get_by_role("alert")).to_contain_text("can’t be reached", timeout=20_000)
+    page.unroute(SLICES)
+    page.get_by_role("button", name="Try again").click()
+    expect_imported(page)
+
+
+def test_stale_tab_says_so_and_goes_on_after_signing_in(person, page, small_export):
+    page.expected_errors.append("403")
+    person.open(page, PAGE)
+    cookies = page.context.cookies()
+    page.context.clear_cookies()
+    choose(page, small_export)
+    expect(page.get_by_role("alert")).to_contain_text("signed out")
+    # Signing in gives another token than the page has.
+    page.context.add_cookies(
+        [one | {"value": "a" * 32} if one["name"] == "csrftoken" else one for one in cookies]
+    )
+    page.get_by_role("button", name="Try again").click()
+    expect_imported(page)
+    page.context.add_cookies(cookies)
+    page.get_by_role("button", name="Dismiss").click()
+    expect(page.locator("[data-state]")).to_have_count(0)
+    expect(page.get_by_role("heading", name="Import", exact=True)).to_be_visible()
+
+
+def test_deleted_chat_comes_back_when_the_box_is_ticked(person, page, site, small_export):
+    choose(person.open(page, PAGE), small_export)
+    expect_imported(page)
+    (chat,) = json.loads(person.get(f"{PAGE}export/"))["chats"]
+    token = page.locator("[name=csrfmiddlewaretoken]").first.input_value()
+    delete = urljoin(page.url, reverse("sidebar:delete", args=[chat["id"]]))
+    assert page.request.post(delete, form={"csrfmiddlewaretoken": token}).ok
+    choose(page, small_export)
+    expect(page.get_by_text("To get the deleted chats back")).to_be_visible(timeout=60_000)
+    page.get_by_label("Bring back imported chats").check()
+    choose(page, small_export)
+    expect_imported(page)
 
 
 def test_killed_import_can_be_run_again(running_import, person, page):

@@ -9,7 +9,11 @@ from chat.transfer.limits import BadChat
 
 
 class NotAChat(BadChat):
-    pass
+    """`advice` says what to import instead, should the file hold nothing else."""
+
+    def __init__(self, advice: str = "") -> None:
+        super().__init__("not a conversation in a known format")
+        self.advice = advice
 
 
 Document = Thread | longthread.SavedChat | longthread.SavedFile | longthread.Heading
@@ -39,8 +43,10 @@ def _read(document: Any) -> Document:
             return longthread.SavedFile.model_validate(document)
         case {"format": longthread.FORMAT}:
             return longthread.read_heading(document)
+        case {"data_files": list()}:
+            raise NotAChat(claude.MANIFEST_ADVICE)
         case {"messages": list()}:
             return plain.read(document)
         case list() if any(map(is_message, document)):
             return plain.read({"messages": document})
-    raise NotAChat("not a conversation in a known format")
+    raise NotAChat

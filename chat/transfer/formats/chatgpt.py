@@ -1,9 +1,14 @@
 """ChatGPT's conversations: a tree of nodes, many of which the person never saw."""
 
-import json
-import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 
 from chat.transfer.formats import threads
+from chat.transfer.formats.chatgpt_canvas import Canvases, writes_a_canvas
+from chat.transfer.formats.chatgpt_markup import as_markdown
+from chat.transfer.formats.side_documents import UNFIT_EDIT, SideDocument
 from chat.transfer.formats.threads import Json, Thread, branch, moment, paragraphs, string
 
 _LEFT_OUT_TYPES = {
@@ -16,9 +21,14 @@ _LEFT_OUT_TYPES = {
     "tether_browsing_display": threads.TOOL,
     "system_error": threads.TOOL,
 }
-# Citations are spans between private-use characters or, in older chats, lenticular brackets.
-_MARKER = re.compile(" ?(\ue200[^\ue200\ue201]*\ue201|【[\\d:]+†[^【】]*】)")
-_STRAY_MARKS = re.compile("[\ue200-\ue206]")
+
+
+@dataclass
+class _Piece:
+    """What the person saw as one text: a message with those that continued it, or a canvas."""
+
+    messages: dict[str, Json]
+    canvas: SideDocument | None = None
 
 
 def read(chat: Json) -> Thread:
@@ -39,16 +49,59 @@ def read(chat: Json) -> Thread:
         chat.get("current_node"),
         {id: message.get("create_time") for id, message in messages.items()},
     )
-    for id in path:
-        if not (message := messages.pop(id, None)):
-            continue
-        if reason := _why_unseen(message):
-            thread.left_out[reason] += 1
-        else:
-            role = (message.get("author") or {}).get("role")
-            thread.add(id, role, _text(message, role), message.get("create_time"))
-    thread.left_out[threads.OTHER_BRANCH] += len(messages)
+    seen = [(id, messages[id]) for id in path if id in messages]
+    for piece in _pieces(seen, thread.left_out):
+        (id, first), *others = piece.messages.items()
+        thread.add(
+            id,
+            _role(first),
+            piece.canvas.as_markdown() if piece.canvas else _text([*piece.messages.values()]),
+            first.get("create_time"),
+            sequels=[id for id, _ in others],
+            is_document=piece.canvas is not None,
+        )
+    thread.left_out[threads.OTHER_BRANCH] += len(messages) - len(seen)
     return thread
+
+
+def _pieces(path: list[tuple[str, Json]], left_out: Counter[str]) -> Iterator[_Piece]:
+    """Hold a reply's pieces back until it ends, to show each canvas once, as it left it."""
+    canvases = Canvases()
+    reply: dict[object, _Piece] = {}
+    latest: _Piece | None = None
+    for (id, message), (_, following) in pairwise([*path, ("", {})]):
+        if writes_a_canvas(message):
+            if canvas := canvases.take(message, following):
+                reply.pop(canvas, None)
+                reply[canvas] = _Piece({id: message}, canvas)
+            else:
+                left_out[UNFIT_EDIT] += 1
+            latest = None
+        elif reason := _why_unseen(message):
+            left_out[reason] += 1
+            latest = None if reason == threads.TOOL else latest
+        elif _role(message) == "user":
+            yield from [*reply.values(), _Piece({id: message})]
+            reply, latest = {}, None
+        elif _role(message) != "assistant" or not _words(message):
+            reply[id] = _Piece({id: message})
+        elif latest and _continues(next(reversed(latest.messages.values())), message):
+            latest.messages[id] = message
+        else:
+            latest = reply[id] = _Piece({id: message})
+    yield from reply.values()
+
+
+def _continues(earlier: Json, later: Json) -> bool:
+    ending = ((earlier.get("metadata") or {}).get("finish_details") or {}).get("type")
+    if ending:
+        return ending in ("max_tokens", "length")
+    asked_to = (later.get("metadata") or {}).get("message_type") == "continue"
+    return asked_to or earlier.get("status") == "finished_partial_completion"
+
+
+def _role(message: Json) -> object:
+    return (message.get("author") or {}).get("role")
 
 
 def _why_unseen(message: Json) -> str | None:
@@ -62,32 +115,23 @@ def _why_unseen(message: Json) -> str | None:
     return _LEFT_OUT_TYPES.get((message.get("content") or {}).get("content_type", ""))
 
 
-def _text(message: Json, role: object) -> str:
-    content, metadata = message.get("content") or {}, message.get("metadata") or {}
+def _text(messages: list[Json]) -> str:
+    text = "".join(map(_words, messages))
+    metadata = [one.get("metadata") or {} for one in messages]
+    if _role(messages[0]) == "assistant":
+        references = [one for about in metadata for one in about.get("content_references") or []]
+        return as_markdown(text, references)
+    pictured = any(isinstance(part, dict) for part in _parts(messages[0]))
+    return text or (threads.ATTACHMENT if pictured or metadata[0].get("attachments") else "")
+
+
+def _words(message: Json) -> str:
+    return paragraphs(
+        [string(p.get("text") if isinstance(p, dict) else p) for p in _parts(message)]
+    )
+
+
+def _parts(message: Json) -> list[object]:
+    content = message.get("content") or {}
     parts = content.get("parts") or [content.get("text")]
-    if isinstance(parts, str):
-        parts = [parts]
-    text = paragraphs([string(p.get("text") if isinstance(p, dict) else p) for p in parts])
-    if role == "assistant":
-        return _without_markers(text, metadata.get("content_references") or [])
-    attached = metadata.get("attachments") or any(isinstance(part, dict) for part in parts)
-    return text or (threads.ATTACHMENT if attached else "")
-
-
-def _without_markers(text: str, references: list[Json]) -> str:
-    stand_ins = {one.get("matched_text"): string(one.get("alt")) for one in references}
-
-    def replace(match: re.Match[str]) -> str:
-        words = stand_ins.get(match[1]) or _named_in(match[1])
-        return words and match[0].removesuffix(match[1]) + words
-
-    return _STRAY_MARKS.sub("", _MARKER.sub(replace, text))
-
-
-def _named_in(marker: str) -> str:
-    """Return the word of the sentence that an `entity` marker holds."""
-    kind, _, details = marker[1:-1].partition("\ue202")
-    try:
-        return string(json.loads(details)[1]) if kind.endswith("entity") else ""
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return ""
+    return [parts] if isinstance(parts, str) else list(parts)

@@ -1,9 +1,18 @@
 """Claude's conversations: a list of messages made of blocks, which in newer files is a tree."""
 
-import re
+from datetime import UTC, datetime
+from itertools import accumulate, pairwise
 
 from chat.transfer.formats import threads
+from chat.transfer.formats.claude_artifacts import Artifacts, Part, writes_a_document
+from chat.transfer.formats.side_documents import SideDocument
 from chat.transfer.formats.threads import Json, Thread, branch, moment, paragraphs, string
+
+MANIFEST_ADVICE = (
+    "This is the list of downloads in a Claude export, and holds no chats. Open it, download "
+    "conversations-000.zip and any further conversations zip from the export_url beside its name, "
+    "and import each of those."
+)
 
 _PARENT = "parent_message_uuid"
 _LEFT_OUT_BLOCKS = {
@@ -22,13 +31,34 @@ def read(chat: Json) -> Thread:
         updated_at=moment(chat.get("updated_at")),
         pinned=chat.get("is_starred") is True,
     )
-    everything = chat["chat_messages"] or []
+    everything = _in_order(chat["chat_messages"] or [])
     seen = _last_seen(everything, chat.get("current_leaf_message_uuid"))
     thread.left_out[threads.OTHER_BRANCH] += len(everything) - len(seen)
+    artifacts = Artifacts(thread.left_out)
     for message in seen:
-        text = _text(message, thread)
+        text = _text(message, thread, artifacts)
         thread.add(message.get("uuid"), message.get("sender"), text, message.get("created_at"))
     return thread
+
+
+def _in_order(messages: list[Json]) -> list[Json]:
+    """Sort by time, unless the speakers take turns better in the order of the file."""
+    known = (moment(one.get("created_at")) for one in messages)
+    never = datetime.min.replace(tzinfo=UTC)
+    _, *times = accumulate(known, lambda above, own: own or above, initial=never)
+    timed = list(zip(times, messages, strict=True))
+    # A question and its reply can share a time.
+    orders = [
+        sorted(timed, key=lambda pair: pair[0] or never),
+        sorted(timed, key=lambda pair: (pair[0], pair[1].get("sender") == "assistant")),
+        timed,
+    ]
+    return min(([message for _, message in order] for order in orders), key=_repeated_speakers)
+
+
+def _repeated_speakers(messages: list[Json]) -> int:
+    speakers = ["assistant", *(one.get("sender") for one in messages)]
+    return sum(one == following for one, following in pairwise(speakers))
 
 
 def _last_seen(messages: list[Json], leaf: object) -> list[Json]:
@@ -46,18 +76,23 @@ def _last_seen(messages: list[Json], leaf: object) -> list[Json]:
     return [by_id[id] for id in branch(parents, leaf, times)]
 
 
-def _text(message: Json, thread: Thread) -> str:
+def _text(message: Json, thread: Thread, artifacts: Artifacts) -> str:
     content = message.get("content") or []
-    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    texts = []
-    for block in blocks:
+    blocks: list[Json] = (
+        [{"type": "text", "text": content}] if isinstance(content, str) else content
+    )
+    read = artifacts.split if message.get("sender") == "assistant" else lambda words: [words]
+    parts: list[Part] = []
+    for block, following in pairwise([*blocks, {}]):
         if block.get("type") in ("text", "voice_note"):
-            texts.append(string(block.get("text")))
-        elif artifact := _artifact(block):
-            texts.append(artifact)
+            if (words := string(block.get("text"))).strip():
+                parts += read(words)
+        elif writes_a_document(block):
+            parts += artifacts.take(block, following)
         elif reason := _LEFT_OUT_BLOCKS.get(block.get("type", "")):
             thread.left_out[reason] += 1
-    text = paragraphs(texts) or string(message.get("text"))
+    flat_copy = string(message.get("text"))
+    text = _joined(parts or read(flat_copy))
     # A copy of the reasoning is not the reply.
     if any(text == block.get("thinking") for block in blocks):
         text = ""
@@ -72,13 +107,13 @@ def _text(message: Json, thread: Thread) -> str:
     return paragraphs([text, *documents]) or (threads.ATTACHMENT if attached else "")
 
 
-def _artifact(block: Json) -> str:
-    """Return the document that a reply showed beside its text, if the block makes one."""
-    if (block.get("type"), block.get("name")) != ("tool_use", "artifacts"):
-        return ""
-    details = block.get("input") or {}
-    body = string(details.get("content"))
-    if not body or details.get("type") == "text/markdown":
-        return body
-    fence = "`" + max(["``", *re.findall("`+", body)], key=len)
-    return f"{fence}{string(details.get('language'))}\n{body}\n{fence}"
+def _joined(parts: list[Part]) -> str:
+    """A document that was written several times stands once, where that was last done."""
+    last = {part: at for at, part in enumerate(parts)}
+    return paragraphs(
+        [
+            part.as_markdown() if isinstance(part, SideDocument) else part
+            for at, part in enumerate(parts)
+            if isinstance(part, str) or last[part] == at
+        ]
+    )

@@ -119,6 +119,8 @@ class ChatDetails(BaseModel):
     title_turn: Whole | None = None
     created_at: Moment
     active_at: Moment
+    #: When its title or one of its turns last changed. It tells two exports' order.
+    revised_at: Moment | None = None
     pinned: bool = False
     archived: bool = False
     model: Text = ""

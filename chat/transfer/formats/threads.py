@@ -1,7 +1,7 @@
 """What every other product's conversation is read into, and what their readers share."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -37,6 +37,14 @@ class Said:
     role: Role
     text: str
     at: datetime | None
+    #: The ids of the messages that went on with it after it hit a limit. `text` has them all.
+    sequels: Sequence[str] = ()
+    #: It stood beside the reply, as a canvas does.
+    is_document: bool = False
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.id, *self.sequels]
 
 
 @dataclass
@@ -54,7 +62,16 @@ class Thread:
     messages: list[Said] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
 
-    def add(self, message_id: object, speaker: object, text: str, at: object) -> None:
+    def add(
+        self,
+        message_id: object,
+        speaker: object,
+        text: str,
+        at: object,
+        *,
+        sequels: Sequence[str] = (),
+        is_document: bool = False,
+    ) -> None:
         """Add a message, or count it as left out.
 
         The pieces of one reply stay apart if they have ids, since a later export may add one.
@@ -71,7 +88,8 @@ class Thread:
         elif not id and role == "assistant" and self.messages and self.messages[-1].role == role:
             self.messages[-1].text += f"\n\n{text}"
         else:
-            self.messages.append(Said(id or f"#{len(self.messages)}", role, text, moment(at)))
+            id, sequels = (id, sequels) if id else (f"#{len(self.messages)}", ())
+            self.messages.append(Said(id, role, text, moment(at), sequels, is_document))
 
 
 def string(value: object) -> str:

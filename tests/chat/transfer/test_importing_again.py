@@ -64,7 +64,7 @@ def test_interrupted_import_is_finished_by_the_next(bring, owner, shape):
 @every_shape
 def test_what_is_kept_about_an_import_does_not_depend_on_its_text(bring, shape):
     def kept(text):
-        bring([shape([text, text], title=text)])
+        bring([shape([text, text], title=text)], restore_deleted=True)
         rows = [(row.origin, bytes(row.marks)) for row in Arrival.objects.all()]
         delete_history(Conversation.objects.get().history)
         return rows

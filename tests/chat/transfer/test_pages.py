@@ -59,6 +59,13 @@ def test_upload_does_not_outlive_its_import(owner, job, end):
     assert not path.exists()
 
 
+def test_second_file_does_not_drop_one_that_is_on_its_way(owner_client, job):
+    send_slice(owner_client, job, 0, b"abc")
+    answer = owner_client.post(reverse("transfer:begin"), {"name": "a.zip", "size": 1})
+    assert "Another file" in answer.json()["error"]
+    assert send_slice(owner_client, job, 3, b"def").status_code == 200
+
+
 def test_running_import_holds_off_another_until_it_falls_silent(owner_client, job):
     Import.objects.update(state="running")
     answer = owner_client.post(reverse("transfer:begin"), {"name": "a.zip", "size": 1})

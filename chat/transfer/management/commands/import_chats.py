@@ -31,15 +31,26 @@ class Command(BaseCommand):
             help="`later` waits until the user next writes in a chat. It is the default, unless "
             "summaries need no model.",
         )
+        parser.add_argument(
+            "--restore-deleted",
+            action="store_true",
+            help="Bring back the chats that came with an earlier import and were deleted here.",
+        )
 
     def handle(
-        self, *args: Any, username: str, file: Path, summarize: str | None, **options: Any
+        self,
+        *args: Any,
+        username: str,
+        file: Path,
+        summarize: str | None,
+        restore_deleted: bool,
+        **options: Any,
     ) -> None:
         if not file.is_file():
             raise CommandError(f"{file} is not a file. Give the path of a zip or of a JSON file.")
         owner = find_user(username)
         self._report_at = time.monotonic() + _REPORT_EVERY_SECONDS
-        importer = Importer(owner, file, self._show_progress)
+        importer = Importer(owner, file, self._show_progress, restore_deleted=restore_deleted)
         problem = ""
         try:
             importer.run()
@@ -52,6 +63,8 @@ class Command(BaseCommand):
         finally:
             if importer.tally.chats:
                 self.stdout.write("\n".join([importer.tally.headline(), *importer.tally.details()]))
+        if importer.tally.deleted_chats:
+            self.stdout.write("To bring back the chats that were deleted, add --restore-deleted.")
         now = summarize == "now" if summarize else summaries_are_free()
         self._settle_summaries(owner, importer.tally.history_ids, now=now)
         if problem:

@@ -40,7 +40,12 @@ class Command(BaseCommand):
             return
         self._stopping = threading.Event()
         self._progress: dict[str, object] = {}
-        importer = Importer(job.owner, uploads.path_of(job.id), self._note_progress)
+        importer = Importer(
+            job.owner,
+            uploads.path_of(job.id),
+            self._note_progress,
+            restore_deleted=job.restores_deleted,
+        )
         threading.Thread(target=self._stop_with_the_site, daemon=True).start()
         reporter = threading.Thread(target=self._keep_reporting, args=[job], daemon=True)
         reporter.start()

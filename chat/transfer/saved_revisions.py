@@ -1,0 +1,155 @@
+"""Bringing a saved chat's new title and replies to the copy here, undoing nothing done here."""
+
+import uuid
+from contextlib import AbstractContextManager
+
+from chat.models import Conversation, Reply
+from chat.replies import alternatives, titles
+from chat.replies.alternatives import Alternative
+from chat.replies.turns import rewrite_end, without_reply
+from chat.sidebar.actions import rename
+from chat.transfer import editions, imported_chats
+from chat.transfer.formats.longthread import SavedChat, SavedMessage, SavedReply, SavedTurn
+from chat.transfer.imported_chats import TITLE_CHARACTERS, Pacer, mark
+from chat.transfer.saved_memory import has_own_work_on_reply
+from chat.transfer.tally import RENAMED_HERE, LeftOut, Tally
+from memory.models import Turn
+from memory.values import Message
+
+_TURN_IS_GONE = "a changed turn that you deleted or edited here"
+_REPLY_CHANGED_HERE = "a reply that would replace one you chose here"
+_WORK_ON_REPLY = "a reply that would take a pin, a note or a correction of yours with the old one"
+
+
+def row_mark(turn: Turn) -> bytes:
+    """Any change to a turn makes a new row, so this is known only while it is as imported."""
+    return mark(f"row {turn.pk}")
+
+
+class RevisionMerge:
+    """For a file that is no older than any imported before it."""
+
+    def __init__(
+        self, chat: Conversation, origin: str, saved: SavedChat, *, began_here: bool
+    ) -> None:
+        self._chat, self._history, self._origin, self._saved = chat, chat.history, origin, saved
+        self._began_here = began_here
+        self._known = imported_chats.marks_of(chat, origin)
+
+    def run(self, pacer: Pacer, tally: Tally) -> bool:
+        """Store and count what has changed, and say whether anything had."""
+        before = tally.replies + tally.titles
+        for turn in self._saved.turns:
+            with tally.noting_what_is_left_out():
+                # Asked again under the lock, which most turns then never need.
+                if turn.edited and self._outdated(turn):
+                    with pacer.transaction(), self._revising():
+                        tally.replies += self._take_reply(turn)
+        with tally.noting_what_is_left_out():
+            if self._has_new_title():
+                with pacer.transaction(), self._revising():
+                    tally.titles += self._take_title()
+        return tally.replies + tally.titles > before
+
+    def _revising(self) -> AbstractContextManager[None]:
+        return editions.revising(self._history, self._saved.revised_at)
+
+    def _find(self, saved: SavedTurn) -> Turn | None:
+        turns = self._history.turns.filter(occurred_at=saved.occurred_at)
+        turn = turns.filter(number=saved.number).first()
+        # It came in under a later number if the chat had also grown here.
+        if not turn and sum(one.occurred_at == saved.occurred_at for one in self._saved.turns) == 1:
+            turn = turns.filter(number__gt=saved.number).first()
+        question, _ = _split(saved)
+        alike = turn and [m.content for m in without_reply(turn)] == [m.content for m in question]
+        return turn if alike else None
+
+    def _outdated(self, saved: SavedTurn) -> Turn | None:
+        """Return the turn here if it is to have the file's replies."""
+        if not (theirs := [one.text for one in _replies(saved)]):
+            return None
+        if not (turn := self._find(saved)):
+            raise LeftOut(_TURN_IS_GONE)
+        ours = [one.text for one in alternatives.all_replies(turn)]
+        same_reply = _reads_alike(turn, saved)
+        # Replies are only ever added, so a file that has fewer is from before.
+        if set(theirs) < set(ours) or (same_reply and set(theirs) == set(ours)):
+            return None
+        as_imported = not turn.edited or row_mark(turn) in self._known
+        superseded_there = len(ours) == 1 and ours[0] in theirs
+        being_regenerated = self._chat.exchanges.filter(replaces=turn).exists()
+        if being_regenerated or not (as_imported or superseded_there):
+            raise LeftOut(_REPLY_CHANGED_HERE)
+        if not same_reply and has_own_work_on_reply(turn, self._known):
+            raise LeftOut(_WORK_ON_REPLY)
+        return turn
+
+    def _take_reply(self, saved: SavedTurn) -> bool:
+        if not (turn := self._outdated(saved)):
+            return False
+        others = _replies(saved)
+        texts = {one.text for one in others}
+        earlier = [one for one in alternatives.all_replies(turn) if one.text not in texts]
+        place = min((saved.reply or SavedReply()).place, len(others) - 1)
+        reply = others.pop(place).as_reply()
+        alternatives.set_others(reply, earlier + others, len(earlier) + place)
+        reply.key = turn.reply.key if hasattr(turn, "reply") else uuid.uuid4().hex
+        Reply.objects.filter(turn=turn).delete()
+        if not _reads_alike(turn, saved):
+            answer = [Message(one.role, one.content, one.at) for one in _split(saved)[1]]
+            turn = rewrite_end(self._history, turn, without_reply(turn), answer)
+        Turn.objects.filter(pk=turn.pk).update(edited=True)
+        reply.turn = turn
+        reply.save()
+        imported_chats.record(self._chat, self._origin, [row_mark(turn)])
+        self._known.add(row_mark(turn))
+        return True
+
+    def _has_new_title(self) -> bool:
+        chat, saved = self._chat, self._saved
+        if not (here := Conversation.objects.filter(id=chat.id).first()) or not saved.title:
+            return False
+        differs = here.title != saved.title[:TITLE_CHARACTERS]
+        if saved.title_is_automatic:
+            source = next((one for one in saved.turns if one.number == saved.title_turn), None)
+            # Only while the turn that it was made from is the one that gives the title here.
+            shared = (
+                differs and source and here.title_turn and here.title_turn == self._find(source)
+            )
+            return bool(shared) and here.title_is_automatic and not self._began_here
+        if differs and not (
+            here.title_is_automatic or editions.of(self._history).has_imported_name
+        ):
+            raise LeftOut(RENAMED_HERE)
+        return differs or here.title_is_automatic
+
+    def _take_title(self) -> bool:
+        if not self._has_new_title():
+            return False
+        title = self._saved.title[:TITLE_CHARACTERS]
+        self._chat.refresh_from_db(fields=["title_turn"])
+        if self._saved.title_is_automatic and self._chat.title_turn:
+            titles.improve(self._history, self._chat.title_turn, title)
+        else:
+            rename(self._chat, title)
+            editions.store(self._history, has_imported_name=True)
+        return True
+
+
+def _split(saved: SavedTurn) -> tuple[list[SavedMessage], list[SavedMessage]]:
+    """Return the messages up to the person's last, and those of the reply."""
+    cut = max((at + 1 for at, one in enumerate(saved.messages) if one.role == "user"), default=0)
+    return saved.messages[:cut], saved.messages[cut:]
+
+
+def _reads_alike(turn: Turn, saved: SavedTurn) -> bool:
+    return [one["content"] for one in turn.messages] == [one.content for one in saved.messages]
+
+
+def _replies(saved: SavedTurn) -> list[Alternative]:
+    """Return them as `all_replies` does, or none if the turn has no reply."""
+    if not (text := "\n\n".join(one.content for one in _split(saved)[1])):
+        return []
+    reply = saved.reply or SavedReply()
+    chosen = Alternative(text=text, **reply.model_dump(exclude={"others", "place"}))
+    return [*reply.others[: reply.place], chosen, *reply.others[reply.place :]]

@@ -1,0 +1,134 @@
+"""What was imported and then deleted here stays away, and what never arrived still comes."""
+
+import json
+import uuid
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
+
+from chat.accounts.deletion import delete_account
+from chat.models import Conversation
+from chat.transfer.models import Edition, Trace
+from memory.files import attachments, reading
+from memory.files.models import File
+from memory.forgetting import delete_history
+from memory.log import scope_of
+from memory.models import Project
+from tests.chat.transfer.exports import (
+    chatgpt,
+    chats_of,
+    claude,
+    exported,
+    numbered,
+    open_webui,
+    plain,
+)
+from tests.support.memory_fixtures import fill
+
+
+def delete_chat(user):
+    delete_history(Conversation.objects.filter(owner=user).latest("history").history)
+
+
+@pytest.mark.parametrize("shape", [chatgpt, claude, open_webui, plain])
+def test_deleted_chat_stays_away_until_asked_for(bring, owner, stranger, shape):
+    bring([shape(numbered(2))])
+    delete_chat(owner)
+    newer = [shape(numbered(3)), shape(["Other"], id="other")]
+    for export in (newer, [shape(numbered(2))]):
+        assert "Skipped 1 chat: deleted here (no. 1 in the file)." in bring(export).details()
+    assert chats_of(owner) == [[["Other"]]]
+    assert bring(newer, stranger).new_chats == 2
+
+    assert bring(newer, restore_deleted=True).turns == 3
+    assert bring(newer).known_chats == 2
+    delete_chat(owner)
+    assert bring(newer).deleted_chats == 1
+
+
+def test_deleted_chat_without_an_id_does_not_continue_one_that_begins_alike(bring, owner):
+    export = [plain(["Hi", "Hello"]), plain(["Hi", "Hello", "Secret"])]
+    bring(export)
+    delete_chat(owner)
+    bring(export[::-1])
+    assert chats_of(owner) == [[["Hi", "Hello"]]]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_trace_does_not_depend_on_the_words_and_goes_with_the_account(bring, owner):
+    for text in ("The code is 4417", "Something else"):
+        bring([chatgpt([text], title=text)], restore_deleted=True)
+        delete_chat(owner)
+        assert bring([chatgpt(["Any words"])]).deleted_chats == Trace.objects.count() == 1
+    bring([chatgpt(["Stays"], "other")])
+    assert delete_account(owner)
+    assert not Trace.objects.exists()
+    assert not Edition.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_command_names_the_flag_that_brings_a_chat_back(bring, owner, tmp_path):
+    path = tmp_path / "conversations.json"
+    path.write_text(json.dumps([chatgpt(["Hi"])]))
+    bring(path)
+    delete_chat(owner)
+    call_command("import_chats", owner.username, path, stdout=(report := StringIO()))
+    assert "--restore-deleted" in report.getvalue()
+    call_command("import_chats", owner.username, path, "--restore-deleted", stdout=report)
+    assert chats_of(owner) == [[["Hi"]]]
+
+
+@pytest.fixture
+def project(conversation, owner):
+    project = scope_of(owner).projects.create(name="Garden")
+    for name in ("a.txt", "b.txt"):
+        file = reading.store(project.scope_id, name, name.encode(), uuid.uuid4())
+        attachments.hold(project, [str(file.uuid)])
+    conversation.history.project = project
+    conversation.history.save()
+    fill(conversation.history, 1)
+    return project
+
+
+def project_files(user):
+    held = File.objects.filter(attachments__project__scope__user=user)
+    return sorted(held.values_list("name", flat=True))
+
+
+@pytest.mark.parametrize("count", ["new_chats", "files"])
+def test_project_files_come_when_a_broken_import_is_run_again(
+    project, bring, owner, stranger, count
+):
+    def stop(importer):
+        if getattr(importer.tally, count):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        bring(exported(owner), stranger, on_progress=stop)
+    assert len(project_files(stranger)) < 2
+    for _ in range(2):
+        bring(exported(owner), stranger)
+        assert project_files(stranger) == ["a.txt", "b.txt"]
+
+
+@pytest.mark.parametrize("began_here", [False, True])
+def test_project_file_deleted_here_stays_deleted(project, bring, owner, stranger, began_here):
+    export, user = exported(owner), owner if began_here else stranger
+    bring(export, user)
+    attachments.delete_files(scope_of(user).pk, File.objects.filter(scope__user=user, name="a.txt"))
+    for restore in (False, True):
+        bring(export, user, restore_deleted=restore)
+        assert project_files(user) == ["b.txt"]
+
+
+def test_project_deleted_with_its_chats_stays_away_until_asked_for(project, bring, owner, stranger):
+    bring(exported(owner), stranger)
+    delete_chat(stranger)
+    scope_of(stranger).projects.all().delete()
+    attachments.delete_unattached(scope_of(stranger).pk)
+    assert bring(exported(owner), stranger).deleted_chats == 1
+    assert Project.objects.get() == project
+    bring(exported(owner), stranger, restore_deleted=True)
+    assert project_files(stranger) == ["a.txt", "b.txt"]
+    assert Conversation.objects.get(owner=stranger).history.project.name == "Garden"
