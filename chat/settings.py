@@ -102,6 +102,7 @@ INSTALLED_APPS = [
     "chat.accounts",
     "chat.demo",
     "chat.inspector",
+    "chat.markdown",
     "chat.operations",
     "chat.panel",
     "chat.sidebar",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from chat.conversations.asides import Asides, read_asides
+from chat.markdown.kept import render_turns
 from chat.models import Conversation, Exchange
 from memory.models import History, Turn
 from memory.tree import PAST_EVERY_TURN, window_start
@@ -75,7 +76,7 @@ def _read_from(conversation: Conversation, number: int, most: int) -> list[Turn]
 
 def _turns(conversation: Conversation) -> QuerySet[Turn]:
     turns = Turn.objects.filter(history=conversation.history_id)
-    return turns.select_related("reply", "tool_steps", "prompt_size")
+    return turns.select_related("reply", "tool_steps", "prompt_size", "rendered")
 
 
 def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchange]) -> TurnPage:
@@ -87,6 +88,7 @@ def _page(conversation: Conversation, turns: list[Turn], exchanges: list[Exchang
     rows = {turn.pk for turn in turns}
     pending = [one for one in exchanges if one.key not in logged or one.replaces_id in rows]
     start = window_start(conversation.history)
+    render_turns(turns)
     return TurnPage(
         turns=turns,
         asides=read_asides(conversation, turns),

@@ -1,12 +1,14 @@
 """Untrusted Markdown to safe HTML."""
 
-from django.utils.html import format_html
+from contextlib import suppress
+
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from chat.markdown.limits import MAX_CHARACTERS, Budget, TooComplex
 from memory.text import clean_text
 
-__all__ = ["render_markdown"]
+__all__ = ["render_markdown", "render_said"]
 
 
 def render_markdown(text: str) -> SafeString:
@@ -25,6 +27,16 @@ def render_markdown(text: str) -> SafeString:
         return SafeString(sanitize(parser.render(text, {"budget": Budget()})))
     except TooComplex:
         return _plain(text)
+
+
+def render_said(text: str) -> SafeString:
+    """Return HTML for a person's own message: its fenced blocks as code, and the rest as typed."""
+    from chat.markdown.typed import render_typed
+
+    if len(text) <= MAX_CHARACTERS and ("```" in text or "~~~" in text):
+        with suppress(TooComplex):
+            return SafeString(render_typed(text, Budget()))
+    return escape(text)
 
 
 def _plain(text: str) -> SafeString:

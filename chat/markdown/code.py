@@ -48,8 +48,8 @@ _LABEL = re.compile(r"[\w#+.-]{0,30}")
 
 def render_code(code: str, info: str, budget: Budget) -> str:
     """Return a block whose text is exactly `code`, less its last line end."""
-    label = match[0] if (match := _LABEL.match(info.strip())) else ""
-    html = _highlight(code.removesuffix("\n"), _ALIASES.get(label.lower()), budget)
+    label = read_label(info)
+    html = highlight(code.removesuffix("\n"), label, budget)
     return (
         '<div class="code" data-copy-scope><div class="code__bar">'
         f"<span>{escape(label or 'text')}</span>"
@@ -59,11 +59,19 @@ def render_code(code: str, info: str, budget: Budget) -> str:
     )
 
 
-def _highlight(code: str, language: str | None, budget: Budget) -> str:
+def read_label(info: str) -> str:
+    return match[0] if (match := _LABEL.match(info.strip())) else ""
+
+
+def highlight(code: str, label: str, budget: Budget) -> str:
+    """Return HTML whose text is exactly `code`."""
+    language = _ALIASES.get(label.lower())
     if language is None or budget.spent or not _is_ordinary(code):
         return escape(code)
+    with budget.paused():
+        lexer = _lexer(language)
     pieces: list[tuple[str, str]] = []
-    for _, kind, text in _lexer(language).get_tokens_unprocessed(code + "\n"):
+    for _, kind, text in lexer.get_tokens_unprocessed(code + "\n"):
         if budget.spent:
             return escape(code)
         pieces.append((_role(kind), text))

@@ -1,6 +1,8 @@
 """What one text may cost. The limits are far above what a model writes in earnest."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 MAX_CHARACTERS = 200_000
 MAX_NESTING = 40
@@ -25,3 +27,10 @@ class Budget:
     @property
     def spent(self) -> bool:
         return time.thread_time() > self._deadline
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave out work that a process does once, so that its first page is like its others."""
+        began = time.thread_time()
+        yield
+        self._deadline += time.thread_time() - began

@@ -13,6 +13,8 @@ from markdown_it.utils import EnvType, OptionsDict
 from mdit_py_plugins.tasklists import tasklists_plugin
 
 from chat.markdown.code import render_code
+from chat.markdown.emphasis import cjk_emphasis
+from chat.markdown.fences import markdown_fence
 from chat.markdown.limits import (
     MAX_ADDRESS_CHARACTERS,
     MAX_NESTING,
@@ -20,7 +22,9 @@ from chat.markdown.limits import (
     Budget,
     TooComplex,
 )
-from chat.markdown.math import block_math, inline_math, render_math
+from chat.markdown.math import block_math, inline_math
+from chat.markdown.mathml import Formulas
+from chat.markdown.tables import break_lines_in_cells, lenient_table
 
 _LINK_PREFIXES = ("http://", "https://", "mailto:")
 
@@ -39,7 +43,8 @@ class _Renderer(RendererHTML):
     code_block = fence
 
     def math(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        return render_math(tokens[idx].content, env["budget"], **tokens[idx].meta)
+        formulas: Formulas = env.get("formulas") or env.setdefault("formulas", Formulas())
+        return formulas.render(tokens[idx].content, env["budget"], **tokens[idx].meta)
 
     def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
         # Fetching it could carry the conversation off in its address.
@@ -108,9 +113,14 @@ parser = _Parser(
 # The inline rule, which stays, wants a scheme. This one would make a link of "setup.py".
 parser.core.ruler.disable("linkify")
 parser.block.ruler.before("table", "guard", _guard_block)
+parser.block.ruler.at("table", lenient_table, {"alt": ["paragraph", "reference"]})
+parser.block.ruler.before("fence", "markdown_fence", markdown_fence)
 parser.block.ruler.before("fence", "math", block_math, {"alt": ["paragraph"]})
 parser.inline.ruler.before("text", "guard", _guard_inline)
 parser.inline.ruler.before("escape", "math", inline_math)
+parser.inline.ruler.before("strikethrough", "cjk_emphasis", cjk_emphasis)
+# Before escapes and entities are joined to their text, so that &lt;br&gt; stays as written.
+parser.core.ruler.before("text_join", "cell_breaks", break_lines_in_cells)
 parser.core.ruler.push("decorate_blocks", _decorate_blocks)
 parser.core.ruler.push("decorate_inlines", _decorate_inlines)
 parser.core.ruler.push("renew_budget", _renew_budget)

@@ -5,13 +5,15 @@ import re
 import nh3
 from django.templatetags.static import static
 
+from chat.markdown.mathml import CLASSES
+
 _HTML_TAGS = (
     "a blockquote br button code div em h1 h2 h3 h4 h5 h6 hr input li ol p pre s span strong svg "
     "table tbody td th thead tr ul use"
 )
 _MATH_TAGS = (
-    "math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub "
-    "msubsup msup mtable mtd mtext mtr munder munderover"
+    "math menclose mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow "
+    "mspace msqrt msub msubsup msup mtable mtd mtext mtr munder munderover"
 )
 _ATTRIBUTES = {
     "*": {"class", "dir"},
@@ -27,16 +29,19 @@ _ATTRIBUTES = {
     "use": {"href"},
     "math": {"display"},
     "menclose": {"notation"},
-    "mfrac": {"linethickness"},
+    "mfrac": {"displaystyle", "linethickness", "scriptlevel"},
     "mi": {"mathvariant"},
-    "mo": {"accent", "fence", "form", "largeop", "maxsize", "minsize", "movablelimits", "stretchy"},
+    "mo": {"form", "largeop", "movablelimits", "stretchy", "symmetric"}
+    | {"lspace", "maxsize", "minsize", "rspace"},
+    "mover": {"accent"},
+    "mpadded": {"depth", "height", "width"},
+    "mrow": {"displaystyle", "scriptlevel"},
     "mspace": {"width"},
-    "mstyle": {"displaystyle", "scriptlevel"},
-    "mtable": {"displaystyle"},
-    "mtd": {"columnalign"},
+    "mtable": {"displaystyle", "scriptlevel"},
+    "munder": {"accentunder"},
 }
-_LENGTHS = {"linethickness", "maxsize", "minsize", "width"}
-_MODEST_LENGTH = re.compile(r"\d(\.\d+)?(em|ex|pt|px)?")
+_LENGTHS = {"depth", "height", "linethickness", "lspace", "maxsize", "minsize", "rspace", "width"}
+_MODEST_LENGTH = re.compile(r"\d(\.\d+)?(r?em|ex|pt|px)?")
 
 
 def _filter_attribute(tag: str, name: str, value: str) -> str | None:
@@ -45,7 +50,8 @@ def _filter_attribute(tag: str, name: str, value: str) -> str | None:
     if name in _LENGTHS and not _MODEST_LENGTH.fullmatch(value):
         return None
     if name == "class" and tag.startswith("m"):
-        return None  # TeX's \class could otherwise borrow the look of the site's own controls.
+        # Any other could borrow the look of the site's own controls.
+        return value if CLASSES.issuperset(value.split()) else None
     return value
 
 

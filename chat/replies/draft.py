@@ -1,20 +1,18 @@
 """A reply as it arrives, turned into numbered updates whose cost doesn't grow with its length."""
 
-import re
 from collections.abc import Iterator
 from typing import TypedDict
 
 from django.utils.html import format_html
 
 from chat.markdown import render_markdown
+from chat.markdown.pieces import find_cut, hold_open
 
 #: No more Markdown than this is rendered at once; a longer block is shown in pieces until it ends.
 _OPEN_CHARACTERS = 4_000
 #: With these, an update stays under Daphne's 1 MiB cap on a frame, at 6 bytes a character.
 _HTML_CHARACTERS = 70_000
 _REASONING_CHARACTERS = 20_000
-
-_FENCE = re.compile(r" *(`{3,}(?=[^`]*$)|~{3,})(.*)")
 
 
 class Update(TypedDict):
@@ -78,7 +76,7 @@ class Draft:
             Update(number=number, reasoning=thought, settled=html, open="")
             for number, (thought, html) in enumerate(parts or [("", "")], self._number)
         ]
-        updates[-1]["open"] = _render(self._open)
+        updates[-1]["open"] = _render(hold_open(self._open))
         self._number += len(updates)
         self._told_reasoning, self._told_settled = len(self._reasoning), len(self._settled)
         return updates
@@ -90,34 +88,11 @@ class Draft:
 
     def _settle(self) -> None:
         while True:
-            cut, fence = _find_cut(self._open)
+            cut, reopening = find_cut(self._open, _OPEN_CHARACTERS)
             if not cut:
                 return
-            self._settled.append(_render(self._open[:cut]))
-            self._open = fence + self._open[cut:]
-
-
-def _find_cut(text: str) -> tuple[int, str]:
-    """Return where the finished blocks end (0 if none has), and any fence to reopen there."""
-    boundary = position = 0
-    marker = opening = ""
-    after_blank = False
-    for line in text[:_OPEN_CHARACTERS].split("\n")[:-1]:
-        # An indented line may continue a list item, so only a flush one starts a block.
-        if after_blank and not marker and line[:1].strip():
-            boundary = position
-        if fence := _FENCE.fullmatch(line):
-            if not marker:
-                marker, opening = fence[1], line[:100] + "\n"
-            elif fence[1].startswith(marker) and not fence[2].strip():
-                marker = opening = ""
-        after_blank = not line.strip()
-        position += len(line) + 1
-    if after_blank and not marker and text[position : position + 1].strip():
-        boundary = position
-    if boundary or len(text) <= _OPEN_CHARACTERS:
-        return boundary, ""
-    return (position if position > _OPEN_CHARACTERS // 2 else _OPEN_CHARACTERS), opening
+            self._settled.append(_render(hold_open(self._open[:cut])))
+            self._open = reopening + self._open[cut:]
 
 
 def _render(text: str) -> str:

@@ -5,6 +5,7 @@ import pytest
 from chat.markdown import render_markdown
 from chat.replies import draft as draft_module
 from chat.replies.draft import Draft
+from tests.chat.markdown.test_fences import DOCUMENTS
 
 REPLY = """# Plan
 
@@ -87,3 +88,39 @@ def test_no_update_exceeds_a_frame():
 
     assert drawn(updates).count("😀") == 300_000
     assert max(len(json.dumps(one, ensure_ascii=False).encode()) for one in updates) < 2**20
+
+
+@pytest.mark.parametrize("step", [1, 7])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"```markdown\n{document}\n```\n\nAfter.\n\nThe end." for document in DOCUMENTS),
+        "```markdown\n# A\n```\nThen:\n\n```\nmake\n```\n\nAfter.",
+        "So:\n\n\\begin{align*}\na &= b \\\\\n\nc &= d\n\\end{align*}\n\nAfter.",
+        "$$\na\n\n+ b\n$$\n\n**提示：**明天\n\n| a |\n|---|\n| `b|c`<br>d |",
+    ],
+)
+def test_block_with_blank_lines_or_fences_in_it_is_not_cut(text, step):
+    assert drawn(stream(Draft(), text, step)) == render_markdown(text)
+
+
+def test_fence_of_markdown_is_one_block_at_every_moment():
+    draft = Draft()
+    draft.add("```markdown\n")
+    for character in f"{DOCUMENTS[0]}\n\n{DOCUMENTS[1]}\n```":
+        draft.add(character)
+        html = drawn(draft.take_updates())
+        assert html.count("<pre") == 1
+        assert html.endswith("</pre></div>\n")
+
+
+def test_long_fence_of_markdown_stays_code_to_its_end():
+    text = "```markdown\n" + f"{DOCUMENTS[0]}\n\n" * 300 + "```\n\nAfter."
+    html = drawn(stream(Draft(), text, 100))
+    assert (html.count("<p "), html.count("<h1")) == (1, 0)
+    assert html.endswith('<p dir="auto">After.</p>\n')
+
+
+def test_long_table_stays_a_table():
+    text = "| a | b |\n|---|---|\n" + "| `c|d` | some words |\n" * 400
+    assert drawn(stream(Draft(), text, 500)).count("<code>c|d</code>") == 400
