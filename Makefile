@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install run test test-postgresql lint pin
+.PHONY: install install-what-fits run test test-postgresql lint pin
 
 install: .venv/.installed
 	@:
@@ -32,11 +32,19 @@ pin:
 	@echo '# The versions that `make install` uses. `make pin` writes this file.' > constraints.txt
 	@$(BIN)/python -m pip freeze --exclude-editable --exclude longthread >> constraints.txt
 
+# For a platform on which a pinned version, or an optional part, has no wheel.
+install-what-fits:
+	@echo "Installing the versions that this platform has instead."
+	@$(PIP) install --prefer-binary --editable .
+	@for extra in meaning built-in stemmer dev; do \
+		$(PIP) install --prefer-binary --only-binary pystemmer --editable ".[$$extra]" 2>/dev/null || \
+		echo "Going on without the optional part '$$extra'."; done
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Longthread needs Python 3.11 or later. Try: make run PYTHON=python3.11")'
 	@$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a minute or two."
-	@$(PIP) install --constraint constraints.txt --editable '.[dev]'
+	@$(PIP) install --constraint constraints.txt --editable '.[dev,full]' || $(MAKE) --silent install-what-fits
 	@touch $@

@@ -37,7 +37,7 @@ class _Host:
 
     def serve_forever(self) -> None:
         if not find_spec("xllamacpp"):
-            self._fail("there is no build of it for this platform")
+            self._fail("the optional part longthread[built-in] isn’t installed")
             threading.Event().wait()
         first = replace(first_built_in(), budget_tokens=self._model.budget_tokens)
         if is_at_hand(first) and not is_at_hand(self._model):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-import Stemmer
+import snowballstemmer
 
 from memory.notes.models import TERM_CHARACTERS, Note, NoteTerm
 from memory.text.cues import content_words
@@ -14,7 +14,7 @@ _TERMS_A_TEXT = 60
 def terms_of(text: str) -> list[str]:
     """Return the telling words of `text`, then their pairs: "door code" is rarer than either."""
     # A stemmer can't be shared between threads, and a new one costs next to nothing.
-    words = Stemmer.Stemmer("english").stemWords(content_words(text))
+    words = snowballstemmer.stemmer("english").stemWords(content_words(text))
     pairs = (" ".join(pair) for pair in pairwise(words))
     return list(dict.fromkeys(term[:TERM_CHARACTERS] for term in (*words, *pairs)))
 

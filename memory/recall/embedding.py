@@ -3,6 +3,7 @@
 import logging
 import time
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock, Thread
 
@@ -62,6 +63,9 @@ class _Model:
         return self.encoder.get()
 
     def fetch(self, patience_seconds: float | None) -> None:
+        if not find_spec("onnxruntime"):
+            self.problem = "The optional part longthread[meaning] isn't installed."
+            return
         if self._is_local or self._weights():
             return
         first = self._download is None
@@ -79,7 +83,7 @@ class _Model:
         return next(found, None) if (self._folder / _TOKENIZER).is_file() else None
 
     def _load(self) -> EncodingProcess | None:
-        if time.monotonic() < self._load_at:
+        if time.monotonic() < self._load_at or not find_spec("onnxruntime"):
             return None
         if weights := self._weights():
             return self._open(weights)
