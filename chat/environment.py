@@ -80,6 +80,7 @@ class Environment(BaseSettings):
     longthread_metrics_token: str = ""
     longthread_open_signup: bool = False
     longthread_rate_limit: _Count = Field(6000, ge=0)
+    longthread_index_cache_mb: _Count = Field(64, ge=0)
     longthread_files_mb: _Count = Field(2048, ge=0)
     longthread_api_max_characters: _Count = Field(64_000, ge=1)
 

@@ -56,6 +56,7 @@ LONGTHREAD_IDLE_SECONDS = _env.longthread_idle_seconds
 LONGTHREAD_METRICS_TOKEN = _env.longthread_metrics_token
 LONGTHREAD_OPEN_SIGNUP = _env.longthread_open_signup
 LONGTHREAD_RATE_LIMIT = _env.longthread_rate_limit
+LONGTHREAD_INDEX_CACHE_MB = _env.longthread_index_cache_mb
 LONGTHREAD_FILES_MB = _env.longthread_files_mb
 LONGTHREAD_API_MAX_CHARACTERS = _env.longthread_api_max_characters
 

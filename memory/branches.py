@@ -178,4 +178,8 @@ def _finish(parent: History, branch: History) -> None:
     branch.project_id, branch.expires_at = parent.project_id, parent.expires_at
     branch.isolated, branch.deferred = parent.isolated, parent.deferred
     branch.save()
+    # Its copy of the index may be of the old kind too.
+    Scope.objects.filter(pk=branch.scope_id, reindex_below__gt=0).update(
+        reindex_below=F("next_offset")
+    )
     mark_due(branch)

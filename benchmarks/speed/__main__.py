@@ -22,6 +22,7 @@ _PARTS = {
     "sending": "age:sending",
     "files": "files:reading",
     "branching": "branching:branching",
+    "waits": "waits:waits",
     "admin": "admin:admin_pages",
 }
 

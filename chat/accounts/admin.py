@@ -57,7 +57,8 @@ class _UserAdmin(UserAdmin[User]):
         return names, {"users": len(users), **counts}, set(), needed
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
-        delete_account(obj)
+        # The view's own transaction would hold the write lock throughout.
+        delete_account(obj, after_commit=True)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
         for user in queryset:

@@ -2,17 +2,19 @@
 
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from chat import events
-from chat.models import Exchange
 from memory.api.models import Token
-from memory.database.cascade import delete_in_bulk
+from memory.forgetting import delete_owner
 from memory.locking import changing_scope
+from memory.log import scope_of
 from memory.models import Scope
 
 
@@ -26,8 +28,8 @@ def is_needed(user: User) -> bool:
     return is_last_administrator(user) and others.exists()
 
 
-def delete_account(user: User) -> bool:
-    """Delete all of it in one transaction. Return False, deleting nothing, if it `is_needed`."""
+def delete_account(user: User, *, after_commit: bool = False) -> bool:
+    """Close the account at once, and delete all of it. Return False if it `is_needed`."""
     session_keys = _session_keys(user)
     with transaction.atomic():
         if user.is_superuser:
@@ -36,14 +38,19 @@ def delete_account(user: User) -> bool:
         if is_needed(user):
             return False
         _delete_admin_log(user)
-        for scope in Scope.objects.filter(user=user):
-            with changing_scope(scope.pk):
-                # Django's own way for these few, whose signal stops a reply that is being written.
-                user.conversations.filter(exchanges__state=Exchange.State.RUNNING).delete()
-                delete_in_bulk(scope.histories.all())
+        with changing_scope((scope := scope_of(user)).pk):
+            # Django's own way for these few, whose signal stops a reply that is being written.
+            user.conversations.filter(exchanges__isnull=False).delete()
+            scope.histories.update(deferred=True, due_at=None)
+            Scope.objects.filter(pk=scope.pk).update(closed_at=timezone.now())
         Session.objects.filter(pk__in=session_keys).delete()
-        User.objects.filter(pk=user.pk).delete()
+        Token.objects.filter(user=user).delete()
+        User.objects.filter(pk=user.pk).update(is_active=False, password=make_password(None))
         events.publish_on_commit(events.user_group(user.pk), {"type": "check.access"})
+    if after_commit:
+        transaction.on_commit(lambda: delete_owner(scope))
+    else:
+        delete_owner(scope)
     return True
 
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 
@@ -40,6 +41,10 @@ def _spend(rate: Rate) -> None:
 
 def _guess_rates(request: HttpRequest, username: str) -> list[Rate]:
     address = _address(request)
+    # Guesses at an old password don't count against a new one.
+    username += (
+        User.objects.filter(username=username).values_list("password", flat=True).first() or ""
+    )
     return [
         Rate(f"pair {address} {username}", GUESSES_PER_ACCOUNT_AND_ADDRESS, WINDOW_SECONDS),
         Rate(f"address {address}", GUESSES_PER_ADDRESS, WINDOW_SECONDS),

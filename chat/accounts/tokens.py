@@ -2,12 +2,12 @@
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from chat.access import signed_in
 from memory.api.models import Token
 
 _MOST_TOKENS = 100
@@ -21,7 +21,7 @@ class _TokenForm(forms.ModelForm[Token]):
         widgets = {"name": forms.TextInput({"autocomplete": "off"})}
 
 
-@login_required
+@signed_in
 def manage_tokens(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
     tokens = request.user.api_tokens.order_by("-created_at")
@@ -36,7 +36,7 @@ def manage_tokens(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/tokens.html", context)
 
 
-@login_required
+@signed_in
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     token = get_object_or_404(Token, user=request.user, pk=pk)

@@ -5,6 +5,7 @@ import logging
 import time
 import traceback
 from collections.abc import Callable
+from decimal import Decimal
 
 from django.db import InterfaceError, OperationalError, transaction
 
@@ -28,6 +29,8 @@ from memory.provider.errors import UnknownModel
 from memory.text import clean_text
 
 logger = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS, _RETRY_SECONDS = 600, 0.5
 
 _EMPTY = "The model sent an empty reply. Try again, or reword the message."
 _ONLY_REASONING = (
@@ -65,7 +68,8 @@ class Attempt:
         self._has_news = asyncio.Event()
         self._handing_back = False
         self._request: Request | None = None
-        self._model_is_gone = False
+        self._model_is_gone = self._is_charged = False
+        self._price: Decimal | None = None
         self._began = time.perf_counter()
         self._first_token_seconds: float | None = None
         self._asking = asyncio.create_task(self._ask())
@@ -111,11 +115,22 @@ class Attempt:
         # The last words needn't wait for the database.
         if self._has_news.is_set():
             await self._redraw()
-        turn = await in_thread(self._store)
+        turn = await self._store_patiently()
         await events.tell_tabs(self.exchange.conversation_id, "changed")
         if turn and self._sent:
             await in_thread(transaction.atomic(costs.count_saving), self._sent)
         return turn
+
+    async def _store_patiently(self) -> Turn | None:
+        """An answer has been paid for, so it waits for a database that is busy or away."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                return await in_thread(self._store)
+            except (OperationalError, InterfaceError):
+                if time.monotonic() > deadline or not self._draft.text:
+                    raise
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def _ask(self) -> Finished:
         reference = self.exchange.conversation.model
@@ -201,12 +216,15 @@ class Attempt:
         assert self._request is not None
         assert self._sent is not None
         conversation = self.exchange.conversation
-        price = costs.count_reply(conversation.history, self._request.provider, self._sent, end)
+        if not self._is_charged:
+            provider = self._request.provider
+            self._price = costs.count_reply(conversation.history, provider, self._sent, end)
+            self._is_charged = True
         if not text.strip():
             claims.fail(self.exchange, "", reasoning, _why_empty(end, reasoning))
             return None
         reply = _describe(end, reasoning)
-        reply.price = price
+        reply.price = self._price
         extents = {passage.extent for passage in self._sent.prompt.context.files}
         of_files = [remark for extent, remark in _OF_FILES.items() if extent in extents]
         reply.notice = " ".join([reply.notice, *of_files]).strip()

@@ -1,5 +1,6 @@
 """What a search shows."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -18,6 +19,14 @@ class Result:
     #: Empty for a title, and for a message that isn't in the log yet.
     turn_number: int | None = None
     file_url: str = ""
+    #: The match's message in its turn, and its first character there.
+    place: tuple[int, int] = (0, 0)
+
+    @property
+    def match(self) -> str:
+        """What static/js/found.js needs in order to mark it in its chat."""
+        marked = [piece.text for piece in self.snippet or () if piece.marked]
+        return json.dumps({"ordinal": self.place[0], "start": self.place[1], "words": marked})
 
     @property
     def url(self) -> str:

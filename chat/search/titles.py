@@ -8,20 +8,29 @@ from django.contrib.auth.models import User
 from chat.models import Conversation
 from chat.search.results import Result, ResultPage
 from chat.search.snippets import Piece, mark
-from memory.text.words import fold, spoken_words
+from memory.recall.terms import WITH_SIGNS
+from memory.recall.wanted import Wanted
+from memory.text.words import find_phrase, fold, spoken_words
 
 PAGE_TITLES = 5
 
 
 def search_titles(owner: User, query: str, skip: int = 0) -> ResultPage:
     """Return the chats whose titles hold every word of `query`, most recently used first."""
-    patterns = [_pattern(word) for word in set(spoken_words(query)) if word]
+    words = {*spoken_words(WITH_SIGNS.sub(" ", query)), *map(fold, WITH_SIGNS.findall(query))}
+    patterns = [_pattern(word) for word in words if word]
     if not patterns:
         return ResultPage([], None)
+    phrases = Wanted.read(query).phrases
     chats = Conversation.objects.lasting().filter(owner=owner).order_by("-active_at", "-id")
     # Compared here, since SQLite knows neither accents nor the case of letters beyond ASCII.
     titles = ((pk, fold(title)) for pk, title in chats.values_list("history_id", "title"))
-    matching = (pk for pk, title in titles if all(one.search(title) for one in patterns))
+    matching = (
+        pk
+        for pk, title in titles
+        if all(one.search(title) for one in patterns)
+        and all(find_phrase(title, one) for one in phrases)
+    )
     ids = list(islice(matching, skip, skip + PAGE_TITLES + 1))
     results = [
         Result(chat, _marked(chat.title, patterns), chat.active_at)

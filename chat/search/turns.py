@@ -30,6 +30,7 @@ def search_turns(owner: User, query: str, skip: int = 0) -> ResultPage:
             one.snippet,
             one.role,
             one.turn_number,
+            place=(one.ordinal, one.start),
         )
         for one in shown
         if (chat := chats.get(one.history_id))
@@ -48,6 +49,8 @@ def _search_index(owner: User, query: str, skip: int) -> list[Match]:
             one.occurred_at,
             one.role,
             snippet(one.text, one.matches),
+            one.ordinal,
+            one.start + one.matches[0][0],
         )
         for one in found
     ]

@@ -10,7 +10,8 @@ from django.contrib.auth.models import User
 from chat.models import Exchange
 from chat.search.snippets import Piece, snippet
 from memory.models import History, Turn
-from memory.recall.terms import all_terms, function_terms, word_terms
+from memory.recall.terms import all_terms, function_terms
+from memory.recall.wanted import Wanted
 from memory.values import Message, Role
 
 # Together these keep the reading to a fraction of a second, behind an import of any size.
@@ -26,19 +27,22 @@ class Match:
     at: datetime
     role: Role
     snippet: list[Piece]
+    #: Its message's place in the turn, and about where in that message the match is.
+    ordinal: int
+    start: int
 
 
 def search_unindexed(owner: User, query: str) -> tuple[list[Match], int]:
     """Return the matches among the newest such turns, and how many more were left unread."""
-    keys = {term.key for term in list(word_terms(query)) or function_terms(query)}
-    if not keys:
+    wanted = Wanted.read(query)
+    if not wanted.keys:
         return [], 0
     matches: list[Match] = []
     # Read before the turns, so that one which is logged in between is never missed.
     exchanges = Exchange.objects.filter(conversation__owner=owner).select_related("conversation")
     for one in exchanges.order_by("-id")[:_MOST_EXCHANGES]:
         said = [Message("user", one.message), Message("assistant", one.text)]
-        matches += _match(keys, said, one.conversation.history_id, None, one.sent_at)
+        matches += _match(wanted, said, one.conversation.history_id, None, one.sent_at)
 
     waiting = Turn.objects.filter(scope__user=owner, indexed=False, history__kind=History.Kind.CHAT)
     sizes = dict(waiting.order_by("-offset").values_list("pk", "tokens")[:MOST_TURNS])
@@ -46,7 +50,7 @@ def search_unindexed(owner: User, query: str) -> tuple[list[Match], int]:
     ids = [pk for pk, before in zip(sizes, tokens_before, strict=False) if before < _MOST_TOKENS]
     for turn in Turn.objects.filter(pk__in=ids).order_by("-occurred_at", "-offset"):
         messages = turn.record().messages
-        matches += _match(keys, messages, turn.history_id, turn.number, turn.occurred_at)
+        matches += _match(wanted, messages, turn.history_id, turn.number, turn.occurred_at)
     unread = (
         waiting.exclude(pk__in=ids).count()
         if len(ids) < len(sizes) or len(ids) == MOST_TURNS
@@ -56,19 +60,23 @@ def search_unindexed(owner: User, query: str) -> tuple[list[Match], int]:
 
 
 def _match(
-    keys: set[int], messages: Sequence[Message], history_id: int, number: int | None, at: datetime
+    wanted: Wanted, messages: Sequence[Message], history_id: int, number: int | None, at: datetime
 ) -> Iterator[Match]:
-    found = [
-        [
-            term
-            for term in (*all_terms(one.content), *function_terms(one.content))
-            if term.key in keys
-        ]
-        for one in messages
+    texts = [one.content for one in messages]
+    held = [
+        wanted.keys & {term.key for term in (*all_terms(one), *function_terms(one))}
+        for one in texts
     ]
-    held = [{term.key for term in terms} for terms in found]
-    if set().union(*held) == keys:
+    if set().union(*held) != wanted.keys:
+        return
+    if place := wanted.word_for_word_in(texts) if wanted.phrases or " " in wanted.text else None:
+        best, spans = place[0], [place[1]]
+    elif wanted.phrases:
+        return
+    else:
         best = held.index(max(held, key=len))
-        message, spans = messages[best], [(term.start, term.end) for term in found[best]]
-        text = snippet(message.content, spans)
-        yield Match(history_id, number, message.occurred_at or at, message.role, text)
+        spans = list(wanted.marks_in(texts[best]))
+    message, shown = messages[best], snippet(texts[best], spans)
+    yield Match(
+        history_id, number, message.occurred_at or at, message.role, shown, best, spans[0][0]
+    )

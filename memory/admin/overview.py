@@ -4,10 +4,11 @@ from datetime import timedelta
 from itertools import accumulate
 from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.utils import timezone
 
 from memory.admin.charts import LineChart, line_chart
+from memory.grid import FAN_OUT
 from memory.models import DailyUsage, Failure, History, Scope, Segment
 from memory.watermark import Watermark, watermark_of, with_progress
 
@@ -21,6 +22,16 @@ def lagging_scopes() -> list[tuple[Scope, Watermark]]:
         Q(first_unformed__isnull=False) | Q(first_unindexed__isnull=False)
     )
     return sorted(((scope, watermark_of(scope)) for scope in behind), key=lambda row: -row[1].lag)
+
+
+def parked_turns(scope_id: int | None = None) -> list[tuple[int, str, int]]:
+    """Return whose turns have no summary though the watermark has passed them, and how many."""
+    written = Segment.objects.filter(history=OuterRef("history"), level=1, index=OuterRef("index"))
+    failures = Failure.objects.parked().filter(~Exists(written), level=1)
+    if scope_id:
+        failures = failures.filter(history__scope=scope_id)
+    by_user = failures.values_list("history__scope", "history__scope__user__username")
+    return list(by_user.annotate(turns=Count("pk") * FAN_OUT).order_by("-turns"))
 
 
 def totals() -> dict[str, int]:

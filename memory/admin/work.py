@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from memory.admin.base import InspectingAdmin, history_link, list_link, may_operate
+from memory.admin.overview import parked_turns
 from memory.models import Failure, Scope, Worker
 from memory.watermark import watermark_of, with_progress
 from memory.worker.schedule import retry_now
@@ -19,7 +20,7 @@ from memory.worker.schedule import retry_now
 
 @admin.register(Scope)
 class WatermarkAdmin(InspectingAdmin[Scope]):
-    list_display = ["histories", "stored", "formed", "lag", "parked_work"]
+    list_display = ["histories", "stored", "formed", "lag", "parked_work", "turns_parked"]
     list_display_links = None
     fields = ["histories", "stored", "formed", "lag", "parked_work"]
     search_fields = ["user__username"]
@@ -48,6 +49,14 @@ class WatermarkAdmin(InspectingAdmin[Scope]):
         parked = watermark_of(scope).parked
         return list_link("failure", parked, history__scope=scope.pk) if parked else "0"
 
+    @admin.display(description="parked turns, with no summary")
+    def turns_parked(self, scope: Scope) -> int:
+        return (
+            sum(turns for _, _, turns in parked_turns(scope.pk))
+            if watermark_of(scope).parked
+            else 0
+        )
+
 
 @admin.register(Failure)
 class FailureAdmin(InspectingAdmin[Failure]):
@@ -61,7 +70,8 @@ class FailureAdmin(InspectingAdmin[Failure]):
     actions = ["retry"]
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
-        return super().get_list_display(request) + (["button"] if may_operate(request) else [])
+        first, *rest = super().get_list_display(request)
+        return [first, *["button"] * may_operate(request), *rest]
 
     def owner(self, failure: Failure) -> str:
         return str(failure.history.scope)

@@ -84,11 +84,16 @@ def delete_if_unsent(file: File) -> None:
 
 
 def delete_expired_uploads() -> None:
-    """Takes the lock itself."""
-    expired = File.objects.filter(expires_at__lt=timezone.now())
-    for scope_id in set(expired.values_list("scope", flat=True)):
+    """Takes the lock itself, for one file at a time."""
+    expired = File.objects.filter(expires_at__lte=timezone.now())
+    for pk, scope_id in expired.values_list("pk", "scope"):
         with changing_scope(scope_id):
-            delete_files(scope_id, expired.filter(scope=scope_id))
+            delete_files(scope_id, expired.filter(pk=pk))
+
+
+def expire_unattached(scope_id: int) -> None:
+    """Leave them to `delete_expired_uploads`, as there may be gigabytes."""
+    _unattached(scope_id).filter(expires_at=None).update(expires_at=timezone.now())
 
 
 def _unattached(scope_id: int) -> QuerySet[File]:

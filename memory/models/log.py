@@ -28,6 +28,10 @@ class Scope(models.Model):
     #: The IANA name that the owner's browser last gave.
     time_zone = models.CharField(max_length=64, default="UTC")
     served_at = models.DateTimeField(null=True)
+    #: The turns below this offset were indexed by older rules, and are to be indexed again.
+    reindex_below = models.PositiveBigIntegerField(default=0)
+    #: Set once its account is being deleted.
+    closed_at = models.DateTimeField(null=True)
 
     class Meta:
         verbose_name = "watermark"
@@ -72,7 +76,7 @@ class History(models.Model):
     strict_window = models.BooleanField(default=False)
 
     project = models.ForeignKey(Project, models.SET_NULL, related_name="histories", null=True)
-    #: Set for a temporary chat, and for a branch until it is whole.
+    #: Set for a temporary chat, and for a history that is half copied or half deleted.
     expires_at = models.DateTimeField(null=True)
     #: See memory.branches for these two.
     family = models.TextField(blank=True, default="")

@@ -1,12 +1,15 @@
 """Storing the notes that come with a summary of turns, if the turns bear them out."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
 
 from memory.models import Segment
 from memory.notes.models import Note
-from memory.notes.quotes import locate
+from memory.notes.quotes import locate_in, normalized
 from memory.notes.terms import index_notes
 from memory.notes.topics import is_verbatim, place
 from memory.text import clean_text
@@ -30,33 +33,67 @@ _FIGURE = re.compile(r"(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{3,}")
 _DIGIT_GROUPS = re.compile(r"\d+(?:[\s,.-]\d+)*")
 
 
-def store_notes(segment: Segment, turns: Sequence[TurnRecord], drafts: Sequence[NoteDraft]) -> int:
-    """Replace the segment's notes with the drafts that `turns` bear out. Call under the lock.
+@dataclass(frozen=True)
+class Checked:
+    #: Each unsaved note, with the words that it is to be found by.
+    notes: list[tuple[Note, str]]
+    #: How many drafts were not borne out, or were past the limit.
+    lost: int
 
-    Notes that a person has edited, pinned or removed stay as they are, and don't come back twice.
-    Returns how many drafts were not borne out.
-    """
-    segment.notes.all().delete()
-    if not drafts:
-        return 0
-    records = {turn.number: turn for turn in turns}
-    turn_ids = dict(segment.history.turns.filter(number__in=records).values_list("number", "pk"))
+
+class _Source:
+    """A turn, prepared once for all of its drafts."""
+
+    def __init__(self, turn: TurnRecord) -> None:
+        self.turn = turn
+
+    @cached_property
+    def messages(self) -> list[str]:
+        return [normalized(message.content) for message in self.turn.messages]
+
+    @cached_property
+    def known(self) -> KnownText:
+        return KnownText(self.turn.text)
+
+
+def check_notes(turns: Sequence[TurnRecord], drafts: Sequence[NoteDraft]) -> Checked:
+    """Return the drafts that `turns` bear out. It reads all of their text, so hold no lock."""
+    sources = {turn.number: _Source(turn) for turn in turns}
     accepted: list[tuple[Note, str]] = []
-    lost = 0
-    for draft in map(_cleaned, drafts[:MAX_NOTES_A_SEGMENT]):
-        note = _note(draft, records[draft.turn_number]) if draft.turn_number in turn_ids else None
+    lost = max(len(drafts) - MAX_NOTES_A_SEGMENT, 0)
+    for draft in map(_cleaned, _within_limit(drafts)):
+        note = _note(draft, sources[draft.turn_number]) if draft.turn_number in sources else None
         lost += note is None
         if note and not _repeats(note, draft, [earlier for earlier, _ in accepted]):
-            note.history_id, note.segment = segment.history_id, segment
-            note.turn_id = turn_ids[draft.turn_number]
             accepted.append((note, f"{draft.topic}\n{draft.text}"))
+    return Checked(accepted, lost)
 
+
+def _within_limit(drafts: Sequence[NoteDraft]) -> list[NoteDraft]:
+    """Give every turn an even share, and keep their order."""
+    counts: defaultdict[int, count[int]] = defaultdict(count)
+    ranks = [next(counts[draft.turn_number]) for draft in drafts]
+    kept = sorted(range(len(drafts)), key=ranks.__getitem__)[:MAX_NOTES_A_SEGMENT]
+    return [drafts[at] for at in sorted(kept)]
+
+
+def store_notes(segment: Segment, checked: Checked) -> None:
+    """Replace the segment's notes. Call under the lock.
+
+    Notes that a person has edited, pinned or removed stay as they are, and don't come back twice.
+    """
+    segment.notes.all().delete()
+    if not (accepted := checked.notes):
+        return
+    turn_ids = dict(segment.history.turns.among(segment.cell.numbers).values_list("number", "pk"))
+    for note, _ in accepted:
+        note.history_id, note.segment = segment.history_id, segment
+        note.turn_id = turn_ids[note.turn_number or 0]
     touched = Note.objects.filter(turn__in=turn_ids.values()).exclude(kind=Note.Kind.PIN)
     for kept in touched:
         accepted = _without_redrafts_of(kept, accepted)
     Note.objects.bulk_create(note for note, _ in accepted)
     index_notes(accepted)
-    return lost
 
 
 def _cleaned(draft: NoteDraft) -> NoteDraft:
@@ -66,14 +103,15 @@ def _cleaned(draft: NoteDraft) -> NoteDraft:
     return replace(draft, topic=topic, text=text, quote=quote)
 
 
-def _note(draft: NoteDraft, turn: TurnRecord) -> Note | None:
+def _note(draft: NoteDraft, source: _Source) -> Note | None:
     """Return the draft as an unsaved note, unless it misquotes the turn or adds to it."""
     if draft.kind not in _KINDS or not (squash(draft.text) and squash(draft.quote)):
         return None
-    if count_tokens(draft.text) > MAX_NOTE_TOKENS or _invents(draft, turn):
+    if count_tokens(draft.text) > MAX_NOTE_TOKENS or _invents(draft, source):
         return None
+    turn = source.turn
     for ordinal, message in enumerate(turn.messages):
-        if span := locate(draft.quote, message.content):
+        if span := locate_in(draft.quote, source.messages[ordinal]):
             return Note(
                 turn_number=turn.number,
                 offset=turn.offset,
@@ -88,12 +126,12 @@ def _note(draft: NoteDraft, turn: TurnRecord) -> Note | None:
     return None
 
 
-def _invents(draft: NoteDraft, turn: TurnRecord) -> bool:
+def _invents(draft: NoteDraft, source: _Source) -> bool:
     if is_verbatim(draft):
         return False
     # Stricter than for a summary, since a dropped note holds up no work.
-    known = KnownText(turn.text)
-    return bool(invented_kind(draft.text, turn.text)) or not all(
+    known = source.known
+    return bool(invented_kind(draft.text, source.turn.text, known)) or not all(
         known.holds(groups) or all(map(known.holds, _FIGURE.findall(groups)))
         for groups in _DIGIT_GROUPS.findall(draft.text)
     )

@@ -59,15 +59,9 @@ def pin_text(history: History, text: str) -> Note:
 
 
 def pin_note(note: Note) -> None:
-    """Put a note in every prompt, even after a later turn has replaced its value.
-
-    Unless the person has edited it, its text becomes the words that it quotes from its turn.
-    """
+    """Put a note in every prompt, even after a later turn has replaced its value."""
     with changing(note.history):
         _take_over(note)
-        if note.kind != Note.Kind.PIN and not note.edited:
-            # A model's wording may draw on other turns, and a pin would outlive their deletion.
-            note.text = note.quote
         _save_pin(note)
 
 
@@ -92,15 +86,24 @@ def edit_note(note: Note, text: str) -> None:
 
 
 def remove_note(note: Note) -> None:
-    """Take a note or a pin out of every prompt. What it replaced stays replaced."""
+    """Take a note or a pin out of every prompt. What it replaced stays replaced.
+
+    A note that was pinned is only unpinned.
+    """
     with changing(note.history):
         _take_over(note)
+        if note.pinned and note.kind != Note.Kind.PIN:
+            note.pinned = False
+            note.save()
+            if note.kind not in Note.WISH_KINDS:
+                index_notes([(note, note.text)])
+            return
         retracting.send(History, history=note.history, text=note.text)
         if note.kind == Note.Kind.PIN:
             note.delete()
         else:
             note.text = note.quote = ""
-            note.pinned, note.removed = False, True
+            note.removed = True
             note.save()
         note_erasure(note.history)
 

@@ -18,8 +18,12 @@ def normalized(text: str) -> str:
 
 def locate(quote: str, message: str) -> dict[str, int]:
     """Return a note's `quote_start` and `quote_end`, or nothing if the quote isn't there."""
+    return locate_in(quote, normalized(message))
+
+
+def locate_in(quote: str, normalized_message: str) -> dict[str, int]:
     words = normalized(quote)
-    start = normalized(message).find(words)
+    start = normalized_message.find(words)
     return {"quote_start": start, "quote_end": start + len(words)} if start >= 0 else {}
 
 

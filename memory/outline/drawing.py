@@ -168,7 +168,10 @@ class _Pen:
         failed = {failure.cell for failure in self.outline.failures}
         for numbers in self.outline.backlog:
             title = f"Turns {numbers.start + 1:,}–{numbers.stop:,}: summaries to be written"
-            yield self.box(("due",), numbers, 1, "To be written", title=title)
+            if any(cell.numbers.stop - 1 in numbers for cell in failed):
+                yield self.box(("failed",), numbers, 1, "Failed", "!", title=f"{title}. Failed")
+            else:
+                yield self.box(("due",), numbers, 1, "To be written", title=title)
         for cell in self.outline.due:
             look, words, mark = (
                 ("failed", "Failed", "!") if cell in failed else ("due", "To be written", "")

@@ -13,10 +13,11 @@ from memory.recall.blocks import signs_of
 from memory.recall.index_cache import read_shelf
 from memory.recall.models import FILES_SHELF
 from memory.recall.query import Floats, Query, read_query
-from memory.recall.word_search import keys_of, matches_in
+from memory.recall.wanted import Wanted
 from memory.values import TurnRecord
 
 _MOST_OF_A_FILE = 200
+_MOST_READ_FOR_QUOTES = 1_000
 #: Those of so many files are judged again, by their whole vectors.
 _MOST_JUDGED = 400
 #: The cosine that texts with nothing in common have.
@@ -86,7 +87,8 @@ def find_in_files(
     scope_id: int, file_ids: Sequence[int], query: str, *, limit: int, skip: int = 0
 ) -> list[FoundExcerpt]:
     """Return the excerpts that hold every word of `query`: each file's first, then the others."""
-    keys = keys_of(query)
+    wanted = Wanted.read(query)
+    keys = wanted.keys
     if not (keys and file_ids and (shelf := read_shelf(scope_id, FILES_SHELF))):
         return []
     files, positions = shelf.column("history_id"), shelf.column("turn_number")
@@ -95,7 +97,13 @@ def find_in_files(
     found = found[np.lexsort((positions[found], files[found]))]
     place_in_file = np.arange(len(found)) - np.searchsorted(files[found], files[found])
     found = found[np.lexsort((-files[found], place_in_file))]
-    ids = shelf.column("id")[found[skip : skip + limit]].tolist()
-    rows = Excerpt.objects.select_related("file").in_bulk(ids)
-    shown = (FoundExcerpt(rows[pk], matches_in(rows[pk].text, keys)) for pk in ids if pk in rows)
-    return [one for one in shown if one.matches]
+    # Only its text shows whether an excerpt has a phrase.
+    read = found[:_MOST_READ_FOR_QUOTES] if wanted.phrases else found[skip : skip + limit]
+    ids = shelf.column("id")[read].tolist()
+    rows = Excerpt.objects.select_related("file").defer("file__outline").in_bulk(ids)
+    excerpts = [rows[pk] for pk in ids if pk in rows]
+    if wanted.phrases:
+        excerpts = [one for one in excerpts if wanted.word_for_word_in([one.text])][
+            skip : skip + limit
+        ]
+    return [FoundExcerpt(one, marks) for one in excerpts if (marks := wanted.marks_in(one.text))]

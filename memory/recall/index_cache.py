@@ -4,6 +4,7 @@ It only nominates passages. What is recalled is read from the database afterward
 that is behind can't bring back what was erased.
 """
 
+import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.conf import settings
 from django.db.models import F, QuerySet, Value
 from numpy.typing import NDArray
 
@@ -21,8 +23,6 @@ from memory.models import Scope
 from memory.recall.blocks import COLUMNS, MOST_PASSAGES, Block, Keys
 from memory.recall.models import FILES_SHELF, Passage
 
-#: Past this the shelves used longest ago are dropped. The one in use stays, whatever its size.
-_MOST_BYTES = 64 * 2**20
 _MOST_SHELVES = 2_000
 
 
@@ -86,6 +86,7 @@ class _Entry:
     shelf: Shelf = Shelf()
     version: int = -1
     size_bytes: int = 0
+    used_at: float = 0
     lock: Lock = field(default_factory=Lock)
 
 
@@ -104,6 +105,7 @@ def read_shelf(scope_id: int, shelf: int) -> Shelf:
     with _lock:
         entry = _entries.setdefault(address, _Entry(erasures))
         _entries.move_to_end(address)
+        entry.used_at = time.monotonic()
     with entry.lock:
         _drop_erased(address, entry, erasures)
         if entry.version < version:
@@ -114,6 +116,7 @@ def read_shelf(scope_id: int, shelf: int) -> Shelf:
 
 def sweep() -> None:
     """Drop what has been erased, by any process. One query, unless something was."""
+    _evict()
     with _lock:
         entries = dict(_entries)
     scopes = Scope.objects.filter(pk__in={address.scope_id for address in entries})
@@ -166,7 +169,13 @@ def _catch_up(address: _Address, entry: _Entry, version: int) -> None:
 
 
 def _evict() -> None:
+    """Drop the shelves used longest ago. One in use stays, or every message would read it again."""
+    idle_since = time.monotonic() - settings.LONGTHREAD_IDLE_SECONDS
     with _lock:
-        size_bytes = sum(entry.size_bytes for entry in _entries.values())
-        while len(_entries) > 1 and (size_bytes > _MOST_BYTES or len(_entries) > _MOST_SHELVES):
-            size_bytes -= _entries.popitem(last=False)[1].size_bytes
+        excess = sum(entry.size_bytes for entry in _entries.values())
+        excess -= settings.LONGTHREAD_INDEX_CACHE_MB * 2**20
+        while len(_entries) > 1 and (
+            len(_entries) > _MOST_SHELVES
+            or (excess > 0 and next(iter(_entries.values())).used_at < idle_since)
+        ):
+            excess -= _entries.popitem(last=False)[1].size_bytes

@@ -1,5 +1,6 @@
 """The worker's part in recall: turning turns into passages, and filling in missing vectors."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
@@ -8,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from memory.files.models import Excerpt, File
-from memory.locking import changing_scope
+from memory.locking import changing_scope, note_erased
 from memory.models import Scope, Turn
 from memory.recall import embedding
 from memory.recall.models import Passage, shelf_of
@@ -43,7 +44,7 @@ def index_next() -> bool:
     if turns := _next_turns():
         _index(turns)
         return True
-    return _fill_in_vectors()
+    return _index_again() or _fill_in_vectors()
 
 
 def _next_turns() -> list[Turn]:
@@ -60,6 +61,10 @@ def _next_turns() -> list[Turn]:
     ordered = waiting.filter(scope_id=scope_id).order_by(
         "-offset" if _round.newest_first else "offset"
     )
+    return _batch_of(ordered)
+
+
+def _batch_of(ordered: QuerySet[Turn]) -> list[Turn]:
     sizes = dict(ordered.values_list("pk", "tokens")[:_BATCH_TURNS])
     tokens_before = accumulate(sizes.values(), initial=0)
     batch = [pk for pk, before in zip(sizes, tokens_before, strict=False) if before < _BATCH_TOKENS]
@@ -81,6 +86,40 @@ def _index(turns: list[Turn]) -> None:
         stamp(passages, scope_id)
         Passage.objects.bulk_create(passages)
         rows.update(indexed=True)
+
+
+def _index_again() -> bool:
+    """Bring a batch of turns that older rules indexed up to date. They are found all the while."""
+    scope = Scope.objects.filter(reindex_below__gt=0).order_by("reindex_below").first()
+    if scope is None:
+        return False
+    older = scope.turns.filter(offset__lt=scope.reindex_below).order_by("-offset")
+    turns = _batch_of(older)
+    fresh = {turn.pk: [passage for passage, _ in _cut(turn)] for turn in turns}
+    with changing_scope(scope.pk):
+        stored = defaultdict(list)
+        for row in Passage.objects.filter(turn__in=fresh).order_by("ordinal", "start"):
+            stored[row.turn_id].append(row)
+        for turn_id, rows in stored.items():
+            _renew(scope.pk, rows, fresh[turn_id])
+        done = Scope.objects.filter(pk=scope.pk, reindex_below=scope.reindex_below)
+        done.update(reindex_below=turns[0].offset if turns else 0)
+    return True
+
+
+def _renew(scope_id: int, old: list[Passage], new: list[Passage]) -> None:
+    if [(one.ordinal, one.end) for one in old] != [(one.ordinal, one.end) for one in new]:
+        Passage.objects.filter(turn=old[0].turn_id).delete()
+        # Only an erasure makes caches drop rows.
+        note_erased(scope_id)
+        stamp(new, scope_id)
+        Passage.objects.bulk_create(new)
+        return
+    for row, cut in zip(old, new, strict=True):
+        if bytes(row.terms) != cut.terms:
+            row.terms, row.speaker_key = cut.terms, cut.speaker_key
+            stamp([row], scope_id)
+            row.save(update_fields=["terms", "speaker_key", "version"])
 
 
 def _cut(turn: Turn) -> Iterator[tuple[Passage, str]]:

@@ -6,8 +6,10 @@ from math import ceil
 #: A few sentences: enough to stand alone, and within what a small embedding model reads.
 PIECE_CHARACTERS = 600
 
-# Best first: a paragraph, a line, a sentence, a word.
-_BREAKS = [re.compile(each) for each in (r"\n\s*\n", r"\n", r"[.!?]\s+|[。！？]", r"\s+")]
+# Best first: a paragraph, a line, a sentence, a word, and anywhere but inside a word.
+_BREAKS = [
+    re.compile(each) for each in (r"\n\s*\n", r"\n", r"[.!?]\s+|[。！？]", r"\s+", r"[^\w\u00ad+#]")
+]
 
 
 def split(text: str) -> list[tuple[int, int]]:

@@ -3,14 +3,17 @@
 import re
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-import Stemmer
+import snowballstemmer
 
-from memory.text.words import fold, runs, spans
+from memory.text.words import characters, fold, runs
 
 _CODE = re.compile(r"[A-Za-z0-9]+(?:[-_./:,@#][A-Za-z0-9]+)*")
+WITH_SIGNS = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{1,12}(?:\+\+|#(?![A-Za-z0-9#]))")
+_HAN = re.compile("[\u3400-\u9fff]")
 _SPEAKER = re.compile(r"(\w{2,20})(?:: |：)")
 
 # Rarity weighs the words of any language. These are the commonest, which in a short history
@@ -42,10 +45,10 @@ def key_of(word: str) -> int:
 def word_terms(text: str) -> Iterator[Term]:
     """Yield stemmed words, and pairs of characters where no spaces part the words."""
     # A stemmer can't be shared between threads, and its cache would keep erased words.
-    stemmer = Stemmer.Stemmer("english", 0)
+    stemmer = snowballstemmer.stemmer("english")
     for found in runs(text):
         if found["unspaced"]:
-            yield from _characters(text, spans(found))
+            yield from _pairs(characters(found))
         elif (word := fold(found[0])) not in _FUNCTION_WORDS:
             yield Term(key_of(stemmer.stemWord(word)), *found.span())
 
@@ -57,18 +60,28 @@ def code_terms(text: str) -> Iterator[Term]:
             yield Term(key_of("#" + re.sub(r"[\W_]", "", found[0]).lower()), *found.span())
 
 
+def symbol_terms(text: str) -> Iterator[Term]:
+    """Yield names such as `C++`, which without their signs would be other words."""
+    return (Term(key_of(one[0].lower()), *one.span()) for one in WITH_SIGNS.finditer(text))
+
+
 def all_terms(text: str) -> Iterator[Term]:
     """Yield words, codes, and Chinese characters alone, since many are a word each."""
     yield from word_terms(text)
     yield from code_terms(text)
-    for found in re.finditer("[\u3400-\u9fff]{2,}", text):
-        yield from _characters(text, ((at, at + 1) for at in range(*found.span())))
+    yield from symbol_terms(text)
+    for found in re.finditer(f"{_HAN.pattern}{{2,}}", text):
+        yield from (term for one in characters(found) for term in _pairs([one]))
 
 
 def function_terms(text: str) -> Iterator[Term]:
-    """Yield the common words that the others leave out, for a search that has nothing else."""
+    """Yield the common words and lone characters that recall leaves out, for a search."""
     for found in runs(text):
-        if (word := fold(found[0])) in _FUNCTION_WORDS:
+        if found["unspaced"]:
+            for one, start, end in characters(found):
+                if one in _FUNCTION_WORDS or not _HAN.match(one):
+                    yield Term(key_of(f"~{one}"), start, end)
+        elif (word := fold(found[0])) in _FUNCTION_WORDS:
             yield Term(key_of(f"~{word}"), *found.span())
 
 
@@ -85,7 +98,8 @@ def speaker_key(message: str) -> int:
     return key_of(fold(found[1])) if found else 0
 
 
-def _characters(text: str, places: Iterable[tuple[int, int]]) -> Iterator[Term]:
-    for start, end in places:
-        if (characters := text[start:end]) not in _FUNCTION_WORDS:
-            yield Term(key_of(characters), start, end)
+def _pairs(run: list[tuple[str, int, int]]) -> Iterator[Term]:
+    pairs = [(first + second, start, end) for (first, start, _), (second, _, end) in pairwise(run)]
+    for word, start, end in pairs or run:
+        if word not in _FUNCTION_WORDS:
+            yield Term(key_of(word), start, end)

@@ -1,19 +1,25 @@
 """Searching all of a person's chats for words, as a search page does."""
 
+import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.models import Scope
+from memory.models import Scope, Turn
 from memory.recall.index_cache import Shelf, read_shelf
 from memory.recall.models import SHARED_SHELF, Passage
-from memory.recall.terms import all_terms, function_terms, word_terms
-from memory.text import clean_text
+from memory.recall.terms import function_terms, word_terms
+from memory.recall.wanted import Span, Wanted
+from memory.text.words import all_words
 from memory.values import Role
 
-_MOST_QUERY_CHARACTERS = 500
+#: How many turns are read to see if they have a sentence, and how many pieces to choose them.
+_MOST_READ, _MOST_READ_FOR_QUOTES, _MOST_PIECES = 40, 1_000, 10_000
+_AROUND_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -36,24 +42,63 @@ class FoundTurn:
 def find_turns(scope: Scope, query: str, *, limit: int, skip: int = 0) -> list[FoundTurn]:
     """Return the turns of the scope's chats that hold every word of `query`, newest first.
 
-    Case, accents and English endings don't matter. Words as common as "the" count only when
-    there are no others.
+    Those that have it word for word come before the others, and words in quotes must be so. Case,
+    accents and English endings don't matter. Words as common as "the" count only when there are
+    no others.
     """
-    if not (keys := keys_of(query)):
+    wanted = Wanted.read(query)
+    if not (wanted.keys and (shelf := read_shelf(scope.pk, SHARED_SHELF))):
         return []
-    if not (shelf := read_shelf(scope.pk, SHARED_SHELF)):
-        return []
-    ids = shelf.column("id")[_shown(scope, shelf, _best_passages(shelf, keys))]
-    ids = ids[skip : skip + limit].tolist()
+    found = _shown(scope, shelf, _best_passages(shelf, wanted.keys))
+    exact = dict(islice(_word_for_word(shelf, found, wanted), skip + limit))
+    results = list(exact.values())[skip:]
+    if wanted.phrases or len(results) == limit:
+        return results
+    others = shelf.column("id")[found[~np.isin(shelf.column("turn_id")[found], list(exact))]]
+    ids = others[max(skip - len(exact), 0) :][: limit - len(results)].tolist()
     passages = Passage.objects.select_related("turn__history").in_bulk(ids)
-    found = (_show(passages[pk], keys) for pk in ids if pk in passages)
-    # A passage with nothing to mark was found only because two words share a hash.
-    return [turn for turn in found if turn.matches]
+    for passage in (passages[pk] for pk in ids if pk in passages):
+        turn, start = passage.turn, passage.start
+        text = turn.messages[passage.ordinal]["content"][start : passage.end]
+        # A passage with nothing to mark was found only because two words share a hash.
+        if marks := wanted.marks_in(text):
+            results.append(_show(turn, passage.ordinal, start, text, marks))
+    return results
 
 
-def keys_of(query: str) -> set[int]:
-    query = clean_text(query[:_MOST_QUERY_CHARACTERS])
-    return {term.key for term in list(word_terms(query)) or function_terms(query)}
+def _word_for_word(
+    shelf: Shelf, found: NDArray[np.int64], wanted: Wanted
+) -> Iterator[tuple[int, FoundTurn]]:
+    """Yield those of the turns found that have the phrases, with their ids."""
+    phrase = wanted.phrases[0] if wanted.phrases else wanted.text
+    if not wanted.phrases and len(all_words(phrase)) < 2:
+        return
+    most = _MOST_READ_FOR_QUOTES if wanted.phrases else _MOST_READ
+    likely = _likely(shelf, found, phrase)[:most]
+    for first in range(0, len(likely), _MOST_READ):
+        ids = likely[first : first + _MOST_READ]
+        turns = Turn.objects.select_related("history").in_bulk(ids)
+        for turn in (turns[pk] for pk in ids if pk in turns):
+            texts = [message["content"] for message in turn.messages]
+            if place := wanted.word_for_word_in(texts):
+                ordinal, (low, high) = place
+                start = max(low - _AROUND_CHARACTERS, 0)
+                text = texts[ordinal][start : high + _AROUND_CHARACTERS]
+                yield turn.pk, _show(turn, ordinal, start, text, ((low - start, high - start),))
+
+
+def _likely(shelf: Shelf, found: NDArray[np.int64], phrase: str) -> list[int]:
+    """Return turns' ids: where a piece has the phrase's terms in a row, then where two might."""
+    turn_ids = shelf.column("turn_id")
+    candidates = turn_ids[found]
+    for key in {term.key for term in function_terms(phrase)}:
+        candidates = candidates[np.isin(candidates, turn_ids[shelf.holding(key)])]
+    keys = [term.key for term in word_terms(phrase)]
+    whole = np.logical_and.reduce([np.isin(turn_ids, candidates), *map(shelf.holding, set(keys))])
+    pieces = Passage.objects.filter(pk__in=shelf.column("id")[whole][-_MOST_PIECES:].tolist())
+    in_a_row = struct.pack(f"<{len(keys)}I", *keys)
+    sure = {pk for pk, terms in pieces.values_list("turn", "terms") if in_a_row in bytes(terms)}
+    return sorted(candidates.tolist(), key=lambda pk: pk not in sure)
 
 
 def _best_passages(shelf: Shelf, keys: set[int]) -> NDArray[np.int64]:
@@ -86,29 +131,16 @@ def _shown(scope: Scope, shelf: Shelf, found: NDArray[np.int64]) -> NDArray[np.i
     return found[keep]
 
 
-def _show(passage: Passage, keys: set[int]) -> FoundTurn:
-    turn = passage.turn
-    message = turn.record().messages[passage.ordinal]
-    text = message.content[passage.start : passage.end]
+def _show(turn: Turn, ordinal: int, start: int, text: str, marks: tuple[Span, ...]) -> FoundTurn:
+    message = turn.record().messages[ordinal]
     return FoundTurn(
         history_id=turn.history_id,
         title=turn.history.title,
         turn_number=turn.number,
         occurred_at=message.occurred_at or turn.occurred_at,
-        ordinal=passage.ordinal,
-        start=passage.start,
+        ordinal=ordinal,
+        start=start,
         role=message.role,
         text=text,
-        matches=matches_in(text, keys),
+        matches=marks,
     )
-
-
-def matches_in(text: str, keys: set[int]) -> tuple[tuple[int, int], ...]:
-    terms = [term for term in (*all_terms(text), *function_terms(text)) if term.key in keys]
-    spans: list[tuple[int, int]] = []
-    for _, start, end in sorted(terms, key=lambda term: term.start):
-        if spans and start <= spans[-1][1]:
-            spans[-1] = spans[-1][0], max(end, spans[-1][1])
-        else:
-            spans.append((start, end))
-    return tuple(spans)

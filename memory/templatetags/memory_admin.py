@@ -32,7 +32,10 @@ def parked_work(context: template.RequestContext) -> dict[str, Any]:
 @register.simple_tag
 def memory_figures() -> dict[str, Any]:
     lagging, levels = overview.lagging_scopes(), overview.segments_by_level()
+    parked = overview.parked_turns()
     return overview.totals() | {
+        "parked_turns": sum(turns for _, _, turns in parked),
+        "parked_by_user": parked[:_LAGGING_SHOWN],
         "lag": sum(watermark.lag for _, watermark in lagging),
         "lagging": lagging[:_LAGGING_SHOWN],
         "levels": levels.items(),

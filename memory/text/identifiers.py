@@ -141,10 +141,10 @@ def _is_code(token: str, labeled: bool) -> bool:
     return (longest >= 4 and token.isupper()) or (longest >= 3 and labeled)
 
 
-def invented_kind(text: str, source: str) -> Kind | None:
+def invented_kind(text: str, source: str, known: KnownText | None = None) -> Kind | None:
     """Return the kind of the first identifier in `text` that `source` doesn't hold, if any."""
     identifiers = list(find_identifiers(text))
-    known = KnownText(source if identifiers else "")
+    known = known or KnownText(source if identifiers else "")
     for kind, identifier in identifiers:
         bare = _URL_START.sub("", identifier)
         if kind == "code or reference number":

@@ -14,8 +14,7 @@ from django.utils import timezone
 from memory.database.scrub import empty_write_ahead_log, rewrite_file
 from memory.facts.finding import apply_rules_next
 from memory.facts.model import ask_model_next
-from memory.files.attachments import delete_expired_uploads
-from memory.forgetting import delete_expired_histories
+from memory.forgetting import delete_expired
 from memory.recall.indexer import index_next
 from memory.runtime.on_demand import release_idle
 from memory.worker.compactor import Compactor
@@ -68,7 +67,6 @@ def _work(compactor: Compactor, *, once: bool) -> bool:
     stopping = compactor.stopping
     mark_due_under_new_window()
     compactor.sign_on()
-    _delete_expired()
     due_by = timezone.now() if once else None
     broke = Event()
     rest = _Rest()
@@ -100,7 +98,7 @@ def _work(compactor: Compactor, *, once: bool) -> bool:
 
     # Indexing has a thread of its own, so that recall never waits for a slow summary.
     lanes: list[tuple[Callable[[], bool], Callable[[], bool]]] = [
-        (index_next, lambda: False),
+        (_index_and_tidy, lambda: False),
         (lambda: apply_rules_next() or ask_model_next(at_once=once), lambda: False),
     ]
     lanes += [(summarize, leased_elsewhere)] * settings.LONGTHREAD_SUMMARY_CALLS
@@ -126,16 +124,15 @@ def _keep_beating(compactor: Compactor, threads: list[Thread], rest: _Rest | Non
             rest.start_afresh_if_long()
         try:
             compactor.beat()
-            _delete_expired()
             empty_write_ahead_log()
         except Exception as error:
             _report(error)
             connection.close()
 
 
-def _delete_expired() -> None:
-    delete_expired_histories()
-    delete_expired_uploads()
+def _index_and_tidy() -> bool:
+    delete_expired()
+    return index_next()
 
 
 def _join(threads: list[Thread], seconds: float) -> None:

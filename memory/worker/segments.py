@@ -14,7 +14,7 @@ from memory.locking import changing
 from memory.models import DailyUsage, Failure, History, Segment
 from memory.models.segments import in_cells
 from memory.models.work import STAND_IN_AFTER_ATTEMPTS
-from memory.notes.drafts import store_notes
+from memory.notes.drafts import Checked, check_notes, store_notes
 from memory.provider import ProviderError
 from memory.provider.choices import summarizer_name
 from memory.provider.spending import charged_to
@@ -46,6 +46,9 @@ def write_segment(history: History, cell: Cell) -> bool:
         DailyUsage.add(spent_tokens=outcome.spent_tokens)
     elif failure and _needs_stand_in(history, failure):
         stand_in = _try_to_summarize(history, sources, summarizer="extractive")
+    written = stand_in if isinstance(stand_in, Summary) else outcome
+    turns = [source for source in sources if isinstance(source, TurnRecord)]
+    notes = check_notes(turns, written.notes if isinstance(written, Summary) else ())
     with changing(history):
         # What was deleted, edited or corrected during the call must not come back through it.
         if read_sources(history, cell) != sources or not _wanted(history, cell, sources):
@@ -55,9 +58,9 @@ def write_segment(history: History, cell: Cell) -> bool:
             stored = history.segments.filter(in_cells([cell]))
             # Storing the same again would have the summaries above it written again.
             if isinstance(stand_in, Summary) and not stored.filter(summary=stand_in.text).exists():
-                _store(history, cell, sources, stand_in, stand_in=True)
+                _store(history, cell, sources, stand_in, notes, stand_in=True)
             return False
-        _store(history, cell, sources, outcome, stand_in=False)
+        _store(history, cell, sources, outcome, notes, stand_in=False)
         history.failures.filter(in_cells([cell])).delete()
         if cell.level == 1:
             _hasten_stand_ins(history)
@@ -128,7 +131,13 @@ def _extent(source: TurnRecord | SegmentRecord) -> dict[str, Any]:
 
 
 def _store(
-    history: History, cell: Cell, sources: Sources, summary: Summary, *, stand_in: bool
+    history: History,
+    cell: Cell,
+    sources: Sources,
+    summary: Summary,
+    notes: Checked,
+    *,
+    stand_in: bool,
 ) -> None:
     extents = [_extent(source) for source in sources]
     segment, _ = history.segments.update_or_create(
@@ -146,14 +155,13 @@ def _store(
             "source_tokens": sum(count_tokens(source.text) for source in sources),
             "written_by": summary.written_by,
             "written_at": timezone.now(),
+            "lost_notes": summary.lost_notes + notes.lost,
             "corrected": False,
             "stale": stand_in,
             "stand_in": stand_in,
         },
     )
-    if turns := [source for source in sources if isinstance(source, TurnRecord)]:
-        segment.lost_notes = summary.lost_notes + store_notes(segment, turns, summary.notes)
-        segment.save(update_fields=["lost_notes"])
+    store_notes(segment, notes)
     history.segments.filter(in_cells([cell.parent]), corrected=False).update(stale=True)
 
 

@@ -69,7 +69,7 @@ def test_nothing_of_the_person_remains_and_all_of_anothers_does(client, stranger
     assert every_row() == before
 
 
-def test_large_account_takes_as_many_queries_as_a_small_one():
+def test_an_account_is_deleted_in_batches_and_not_chat_by_chat():
     costs = []
     # The first also fills Django's cache of content types.
     for chats in (1, 1, 30):
@@ -79,7 +79,7 @@ def test_large_account_takes_as_many_queries_as_a_small_one():
         with CaptureQueriesContext(connection) as queries:
             delete_account(user)
         costs.append(len(queries))
-    assert costs[1] == costs[2]
+    assert costs[2] < 4 * costs[1]
     assert not Turn.objects.exists()
 
 

@@ -85,7 +85,7 @@ def test_chosen_title_outlives_the_first_turn(chat):
     assert Conversation.objects.get().title == "Mine"
 
 
-def test_title_follows_a_discard_an_edit_and_a_regeneration(chat, provider):
+def test_title_follows_a_discard_and_an_edit_and_outlasts_a_regeneration(chat, provider):
     exchanges.discard(chat, "a")
     assert titles() == {""}
     exchanges.send(chat, "b", "Typo")
@@ -97,5 +97,8 @@ def test_title_follows_a_discard_an_edit_and_a_regeneration(chat, provider):
     model_titles.name_chat(turn := reply(chat, "Quince"))
     assert titles() == {"About quinces"}
     revisions.regenerate(chat, turn.pk, key="d", receipt="")
-    assert model_titles.deserves_title(reply(chat, "Pear"))
-    assert titles() == {"Name a fruit"}
+    turn = reply(chat, "Pear")
+    assert not model_titles.deserves_title(turn)
+    assert titles() == {"About quinces"}
+    revisions.delete(chat, turn.pk, "", keep_title=True)
+    assert titles() == {"About quinces"}

@@ -61,7 +61,7 @@ def all_links(search, query, part):
         ("我的猫很可爱", "猫", ["猫"]),
         ("Он живёт в Москве.", "москве", ["Москве"]),
         ("She planted tulips.", "planting tulip", ["planted tulips"]),
-        ("To be or not to be", "not to be", ["To be", "not to be"]),
+        ("To be or not to be", "not to be", ["not to be"]),
     ],
 )
 def test_words_are_found_and_marked(search, conversation, settle, said, query, marked):

@@ -133,8 +133,11 @@ def test_chart_is_scaled_to_a_round_figure_and_its_table_ends_on_the_last_point(
     assert len(chart.rows) <= 40
 
 
-def test_deleting_a_user_deletes_their_memory(admin_client, compacted, owner):
+def test_deleting_a_user_deletes_their_memory(
+    admin_client, compacted, owner, django_capture_on_commit_callbacks
+):
     url = f"/admin/auth/user/{owner.pk}/delete/"
     assert "Turns: 72" in admin_client.get(url).text
-    admin_client.post(url, {"post": "yes"})
+    with django_capture_on_commit_callbacks(execute=True):
+        admin_client.post(url, {"post": "yes"})
     assert (History.objects.count(), Segment.objects.count()) == (0, 0)

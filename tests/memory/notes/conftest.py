@@ -3,7 +3,7 @@ import pytest
 from memory.grid import FAN_OUT
 from memory.log import append_turn, open_history
 from memory.models import History
-from memory.notes.drafts import store_notes
+from memory.notes.drafts import check_notes, store_notes
 from memory.notes.selection import notes_for
 from memory.summarizers.note_rules import draft_notes
 from memory.values import Message
@@ -28,7 +28,7 @@ class Chat:
         segment, _ = self.history.segments.get_or_create(
             level=1, index=index, defaults=sizes | times
         )
-        store_notes(segment, turns, drafts or draft_notes(turns))
+        store_notes(segment, check_notes(turns, drafts or draft_notes(turns)))
 
     def skip_to(self, number):
         History.objects.filter(pk=self.history.pk).update(next_number=number)

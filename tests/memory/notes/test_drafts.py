@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory.forgetting import delete_history, delete_turns, replace_turn
+from memory.notes.drafts import check_notes
 from memory.notes.models import Note, NoteTerm
 from memory.summarizers.note_rules import draft_notes
 from memory.values import Message, NoteDraft
@@ -129,3 +130,12 @@ PIECES = [
 def test_rules_quote_only_what_was_said(said):
     for note in draft_notes([turn(0, said)]):
         assert note.quote in " ".join(said.split())
+
+
+def test_past_the_limit_every_turn_keeps_its_share_and_the_rest_are_counted(chat):
+    codes = [f"ZQ-{number}" for number in range(1000, 1200)]
+    turns = [chat.say(" ".join(codes)).record() for _ in range(2)]
+    drafts = [NoteDraft("identifier", "", code, code, at) for at in (0, 1) for code in codes]
+    checked = check_notes(turns, drafts)
+    assert [note.turn_number for note, _ in checked.notes] == [0] * 64 + [1] * 64
+    assert checked.lost == 400 - 128

@@ -136,6 +136,15 @@ def test_pinned_note_keeps_nothing_that_a_model_took_from_another_turn(chat, own
     assert "lupus" not in str([*Note.objects.values(), *NoteTerm.objects.values()])
 
 
+def test_a_pinned_note_keeps_its_meaning_and_unpinning_restores_it(chat):
+    text = "The dentist is on Tuesday."
+    note = chat.say("Tuesday", NoteDraft("value", "dentist", text, "Tuesday", 0)).notes.get()
+    pin_note(note)
+    assert [pin.text for pin in pins_for(chat.history)] == [text]
+    remove_note(note)
+    assert (pins_for(chat.history), chat.notes("dentist")) == ([], [text])
+
+
 def test_pinning_a_pin_keeps_its_words(chat):
     pin_note(pin_text(chat.history, "Use metric units."))
     assert [pin.text for pin in pins_for(chat.history)] == ["Use metric units."]

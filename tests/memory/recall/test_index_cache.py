@@ -57,14 +57,19 @@ def test_a_new_turn_is_added_without_reading_the_rest_again(history):
     assert read_shelf(history.scope_id, SHARED_SHELF).blocks[0] is before
 
 
-def test_the_cache_is_bounded(stranger, history, monkeypatch):
-    monkeypatch.setattr(index_cache, "_MOST_BYTES", 1)
+def test_past_its_size_the_cache_drops_what_is_idle_but_not_what_is_in_use(
+    stranger, history, settings
+):
+    settings.LONGTHREAD_INDEX_CACHE_MB = 0
     theirs = chat(stranger, "theirs")
     for each in (history, theirs):
         say(each, SECRET)
-    for each in (history, theirs, history):
         assert SECRET in recalled(each, "safe")
-        assert cached_passages() == 2
+    assert cached_passages() == 4
+    settings.LONGTHREAD_IDLE_SECONDS = -1
+    index_cache.sweep()
+    assert cached_passages() == 2
+    assert SECRET in recalled(history, "safe")
 
 
 _ids = st.integers(1, 12)

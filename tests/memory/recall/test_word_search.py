@@ -23,7 +23,7 @@ def marked(found):
         ("我下周去北京大学。", "北京大学", ["北京大学"]),
         ("我的猫叫年糕。", "猫", ["猫"]),
         ("मेरा पासपोर्ट दराज़ में है", "पासपोर्ट", ["पासपोर्ट"]),
-        ("To be or not to be", "to be", ["To", "be", "to", "be"]),
+        ("To be or not to be", "to be", ["To be"]),
         ("Ask Will about IT.", "IT", ["IT"]),
     ],
 )
