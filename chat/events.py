@@ -2,6 +2,7 @@
 
 import json
 import logging
+from threading import Event
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +12,8 @@ from channels.layers import BaseChannelLayer, channel_layers
 from django.db import transaction
 
 logger = logging.getLogger(__name__)
+
+_outage = Event()
 
 #: Every web process listens here for Stop and for tabs that ask to catch up.
 RUNNERS_GROUP = "runners"
@@ -33,7 +36,13 @@ async def publish(group: str, event: dict[str, Any]) -> None:
     try:
         await layer().group_send(group, event)
     except Exception as error:
-        logger.warning("News could not be sent: %s", type(error).__name__)
+        if not _outage.is_set():
+            logger.warning("News can't be sent, and is lost until it can: %s", type(error).__name__)
+        _outage.set()
+    else:
+        if _outage.is_set():
+            logger.info("News can be sent again.")
+        _outage.clear()
 
 
 def publish_on_commit(group: str, event: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from memory.branches import relatives
 from memory.facts.editing import offered_for_removal
 from memory.facts.models import Fact
 from memory.models import Turn
+from memory.notes.models import Note
 
 
 @dataclass
@@ -17,6 +18,8 @@ class Asides:
     sources: list[Link] = field(default_factory=list)
     added_facts: list[Fact] = field(default_factory=list)
     to_forget: list[Fact] = field(default_factory=list)
+    #: The places of its messages that are pinned.
+    pinned: list[int | None] = field(default_factory=list)
     branches: list[Conversation] = field(default_factory=list)
 
 
@@ -25,6 +28,9 @@ def read_asides(chat: Conversation, turns: Sequence[Turn]) -> dict[int, Asides]:
     asides: dict[int, Asides] = defaultdict(Asides)
     for row, links in link_sources(chat, turns).items():
         asides[row].sources = links
+    pins = Note.objects.filter(history=chat.history_id, kind=Note.Kind.PIN, turn__in=turns).pins()
+    for row, ordinal in pins.values_list("turn", "ordinal"):
+        asides[row].pinned.append(ordinal)
     if not chat.history.isolated:
         for fact in Fact.objects.filter(turn__in=turns, removed=False).order_by("pk"):
             asides[fact.turn_id or 0].added_facts.append(fact)

@@ -2,6 +2,8 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -12,10 +14,13 @@ from chat.conversations import temporary_chats
 from chat.models import Conversation, Exchange
 from chat.replies import exchanges
 from chat.replies.titles import title_from
+from memory.forgetting import delete_history
 from memory.locking import changing_scope
 from memory.log import open_history, scope_of
 from memory.models import History
 
+#: A tab may still have it open.
+_LIFE_OF_AN_EMPTY_CHAT = timedelta(days=1)
 _KEY_NAMESPACE = UUID("6f1d0c52-8f0b-4a4e-9a53-1b7c2f9de410")
 
 
@@ -60,6 +65,12 @@ def start_conversation(
     """Begin a chat with its first message. The same `key` gives the same chat. Raises BadFile."""
     conversation_id, scope = id_for(owner, key), scope_of(owner)
     title = temporary_chats.TITLE if temporary else title_from(message)
+    emptied = Conversation.objects.emptied().filter(
+        owner=owner, active_at__lt=timezone.now() - _LIFE_OF_AN_EMPTY_CHAT
+    )
+    for left_behind in emptied.filter(history__notes=None, exchanges=None):
+        with suppress(History.DoesNotExist):
+            delete_history(left_behind.history)
     with changing_scope(scope.pk):
         if conversation := find_owned(conversation_id, owner):
             exchanges.send(conversation, key, message, uploads=uploads)

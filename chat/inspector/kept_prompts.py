@@ -68,12 +68,13 @@ def keep_prompt(
     drew_on_itself = any(
         start <= turn.number < stop for start, stop in origins["turns"][str(turn.history_id)]
     )
+    is_whole = not (prompt.context.segments or prompt.context.truncated)
     size = PromptSize.objects.create(
         turn=turn,
         tokens_by_part=prompt.tokens_by_part | tools,
         budget_tokens=prompt.budget_tokens,
         sources=list_sources(prompt.context),
-        full_tokens=full_tokens(basis.history_tokens, prompt),
+        full_tokens=max(full_tokens(basis.history_tokens, prompt), prompt.tokens * is_whole),
         erased=erasures - basis.erasures > own_erasures or drew_on_itself,
     )
     if size.erased:

@@ -5,11 +5,17 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+#: All of its messages were taken back or deleted, and its title with them.
+_EMPTIED = models.Q(title="", title_is_automatic=True, instructions="", history__turn_count=0)
+
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def lasting(self) -> "ConversationQuerySet":
-        """Leave out temporary chats, as every list, search and export does."""
-        return self.filter(history__expires_at=None)
+        """Leave out temporary and emptied chats, as every list, search and export does."""
+        return self.filter(history__expires_at=None).exclude(_EMPTIED)
+
+    def emptied(self) -> "ConversationQuerySet":
+        return self.filter(_EMPTIED)
 
 
 class Conversation(models.Model):

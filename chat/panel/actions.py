@@ -112,6 +112,10 @@ def pin_a_message(request: HttpRequest, history: History) -> str:
     if not form.is_valid():
         raise editing.BadNote("No message was named. Reload the page and try again.")
     turn = history.turns.get(uuid=form.cleaned_data["turn"])
+    if "unpin" in request.POST:
+        for pin in turn.notes.filter(kind=Note.Kind.PIN, ordinal=form.cleaned_data["ordinal"]):
+            editing.remove_note(pin)
+        return "Unpinned."
     editing.pin_message(turn, form.cleaned_data["ordinal"])
     return "Pinned. It goes into every prompt of this chat."
 

@@ -43,7 +43,8 @@ def list_archived(request: HttpRequest) -> HttpResponse:
 @require_safe
 @own_conversation
 def show_row(request: HttpRequest, conversation: Conversation) -> HttpResponse:
-    return render(request, "sidebar/_row.html", {"chat": conversation})
+    unlisted = not Conversation.objects.lasting().filter(id=conversation.id).exists()
+    return render(request, "sidebar/_row.html", {"chat": conversation, "unlisted": unlisted})
 
 
 @require_POST

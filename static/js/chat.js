@@ -16,11 +16,11 @@ let shownPath = location.pathname;
 function follow() {
   const main = document.getElementById("conversation");
   if (!main.dataset.turnsUrl) return;
-  composer.sendTo(main.dataset.sendUrl);
   const socket = new Socket(main.dataset.socketUrl);
   const draft = new Draft(main, () => socket.send("replay"));
   thread = new Thread(main, () => {
     draft.show();
+    composer.sendTo(main.dataset.sendUrl);
     composer.confirmArrivals(main);
     composer.offerStop(main.querySelector("[data-stop-url]")?.dataset.stopUrl);
   });

@@ -2,7 +2,7 @@
 import { Attachments } from "./attachments.js";
 import { chosenModel } from "./picker.js";
 import { post } from "./requests.js";
-import { keepUnsent, readUnsent } from "./unsent.js";
+import { hasMoved, keepUnsent, readUnsent } from "./unsent.js";
 
 const COMPOSING_KEY_CODE = 229;
 
@@ -14,6 +14,8 @@ const UNCONFIRMED = "unconfirmed";
 
 // Enough to know a text again, without keeping a copy that signing out would miss.
 const digest = (text) => `${text.length}:${[...text].reduce((sum, one) => (sum * 31 + one.codePointAt(0)) | 0, 0)}`;
+
+const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
 
 const joined = (texts) => texts.filter(Boolean).join("\n\n");
 
@@ -46,6 +48,8 @@ export class Composer {
       // Safari ends a composition before its Enter arrives, and says so only by the key code.
       const composing = event.isComposing || event.keyCode === COMPOSING_KEY_CODE;
       if (event.key !== "Enter" || event.shiftKey || composing) return;
+      // A touch screen has no Shift with which to start a new line.
+      if (isTouchScreen() && !event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
       form.requestSubmit();
     });
@@ -65,7 +69,7 @@ export class Composer {
 
   sendTo(url) {
     this.#form.action = url;
-    this.#keepDraft();
+    if (hasMoved()) this.#keepDraft();
   }
 
   offerStop(url) {
@@ -193,6 +197,6 @@ export class Composer {
 
   // On a touch screen, focus would raise the keyboard over the conversation.
   #focus() {
-    if (!matchMedia("(pointer: coarse)").matches) this.#box.focus();
+    if (!isTouchScreen()) this.#box.focus();
   }
 }

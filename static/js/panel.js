@@ -46,23 +46,30 @@ function restore() {
   if (beside.matches && localStorage.getItem(REMEMBERED)) open();
 }
 
-async function pin({ pinTurn: turn, pinOrdinal: ordinal }) {
+async function pin(button) {
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
+  const { pinTurn: turn, pinOrdinal: ordinal } = button.dataset;
+  const unpin = button.ariaPressed === "true";
   const toast = document.createElement("p");
   toast.className = "toast";
   try {
-    toast.textContent = (await post(toggle().dataset.pinUrl, { turn, ordinal })).done;
+    toast.textContent = (await post(toggle().dataset.pinUrl, { turn, ordinal, ...(unpin && { unpin }) })).done;
+    button.ariaPressed = String(!unpin);
     document.dispatchEvent(new Event("panel:refresh"));
   } catch (error) {
     toast.textContent = error.message;
     toast.classList.add("toast--error");
   }
+  button.ariaBusy = null;
   document.getElementById("toasts").append(toast);
   setTimeout(() => toast.remove(), TOAST_MS);
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail }) => {
   const pinButton = target.closest("[data-pin-turn]");
-  if (pinButton) return pin(pinButton.dataset);
+  // A double click would undo itself.
+  if (pinButton) return detail > 1 || pin(pinButton);
   // A click on the sheet's backdrop has the sheet itself as its target.
   if (target === panel || target.closest("[data-panel-close]")) return close();
   if (!target.closest("[data-panel-toggle]")) return;

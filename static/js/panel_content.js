@@ -78,6 +78,11 @@ export class Content {
     const section = this.#root.contains(document.activeElement)
       ? document.activeElement.closest("section")
       : null;
+    const pinned = [...fresh.querySelectorAll("[data-pinned-message]")].map((one) => one.dataset.pinnedMessage);
+    for (const button of document.querySelectorAll("[data-pin-turn]")) {
+      const place = `${button.closest("[data-number]").dataset.number} ${button.dataset.pinOrdinal}`;
+      button.ariaPressed = String(pinned.includes(place));
+    }
     patch(this.#root, fresh);
     const heading = thenFocus && this.#root.querySelector(thenFocus);
     if (heading) {

@@ -8,12 +8,18 @@ export class Gone extends Error {
   }
 }
 
+export const UNREACHABLE = "The server can’t be reached. Check your connection and try again.";
+
+// Signing in again changes the cookie, and leaves the page's own token stale.
+export const csrfToken = () =>
+  document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? document.querySelector("[name=csrfmiddlewaretoken]")?.value;
+
 async function request(url, options) {
   let response;
   try {
     response = await fetch(url, { redirect: "manual", ...options });
   } catch {
-    throw new Error("The server can’t be reached. Check your connection and try again.");
+    throw new Error(UNREACHABLE);
   }
   if (response.type === "opaqueredirect" || response.status === 403) {
     const advice = "You have been signed out. Sign in again in another tab, then try again.";
@@ -43,10 +49,6 @@ export async function fetchText(url) {
 // `fields` may also be bytes, as a Blob.
 export async function post(url, fields = {}, options = {}) {
   const body = fields instanceof Blob ? fields : new URLSearchParams(fields);
-  // Signing in again changes the cookie, and leaves the page's own token stale.
-  const token =
-    document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ??
-    document.querySelector("[name=csrfmiddlewaretoken]").value;
-  const headers = { Accept: "application/json", "X-CSRFToken": token };
+  const headers = { Accept: "application/json", "X-CSRFToken": csrfToken() };
   return (await request(url, { method: "POST", body, headers, ...options })).json();
 }

@@ -1,6 +1,6 @@
 // The sidebar follows the open chat's news, and is grouped again whenever rows or the date change.
 import "./sidebar_actions.js";
-import { currentChat, refresh, regroup, showTitle } from "./sidebar_rows.js";
+import { currentChat, refresh, regroup, rowOf, showTitle } from "./sidebar_rows.js";
 
 for (const kind of ["connected", "filed"]) {
   // The thread reports a lost server or a deleted chat, and reconnecting asks again.
@@ -9,6 +9,8 @@ for (const kind of ["connected", "filed"]) {
 
 document.addEventListener("chat:title", ({ detail }) => {
   showTitle(currentChat(), detail.title || "Untitled chat");
+  // A chat with nothing left in it is in no list.
+  if (!detail.title || !rowOf(currentChat())) refresh(currentChat()).catch(() => {});
 });
 
 const sidebar = document.getElementById("sidebar");

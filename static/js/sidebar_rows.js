@@ -40,7 +40,8 @@ export async function refresh(chat) {
   const row = rowOf(chat) ?? fresh;
   row.dataset.place = fresh.dataset.place;
   copyState(fresh, row);
-  if (!("unlisted" in fresh.dataset)) put(row, document.getElementById(fresh.dataset.list) ?? list());
+  if ("unlisted" in fresh.dataset) remove(row);
+  else put(row, document.getElementById(fresh.dataset.list) ?? list());
 }
 
 export function remove(row) {

@@ -1,5 +1,6 @@
 // The turns on the page: a run of at most MOST_TURNS, extended from either end as it is read.
 import { announce } from "./announce.js";
+import { markFound } from "./found.js";
 import { localize } from "./moments.js";
 import { fetchDocument, Gone } from "./requests.js";
 import { Scroll } from "./scroll.js";
@@ -100,8 +101,10 @@ export class Thread {
     const sought = new URLSearchParams(location.search).get("turn");
     const turn =
       /^\d+$/.test(sought) && turnsIn(this.#root).find((one) => +one.dataset.number >= +sought);
-    if (turn) turn.scrollIntoView();
-    else this.#scroll.toEnd();
+    if (!turn) return this.#scroll.toEnd();
+    turn.scrollIntoView();
+    const mark = markFound(turn);
+    if (mark?.getBoundingClientRect().top > innerHeight / 2) mark.scrollIntoView({ block: "center" });
   }
 
   #watchEnds(main) {

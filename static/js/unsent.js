@@ -10,9 +10,15 @@ const MOST_ASKED = 100;
 const { draftOwner, deletedUrl, temporary } = document.querySelector("[data-composer]")?.dataset ?? {};
 const ownPrefix = `${PREFIX}${draftOwner}:`;
 const keys = (prefix) => Object.keys(localStorage).filter((key) => key.startsWith(prefix));
-const ownKey = () => ownPrefix + (document.getElementById("conversation").dataset.chatId ?? NEW_CHAT);
+// A chat with nothing left in it is in no list, so its draft is a new chat's.
+function ownKey() {
+  const main = document.getElementById("conversation");
+  return ownPrefix + (main.querySelector(".turn") ? main.dataset.chatId : NEW_CHAT);
+}
 
 let key = draftOwner && ownKey();
+
+export const hasMoved = () => key !== ownKey();
 
 // The ids of a draft's files follow its text, each after a character that can't be typed.
 export function readUnsent() {

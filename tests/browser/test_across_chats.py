@@ -51,6 +51,7 @@ def test_a_project_takes_files_and_lists_the_chats_that_start_or_move_there(page
     expect(page.get_by_role("link", name="a.txt")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("button", name="Save").click()
+    page.wait_for_url("**/?project=*")
     say(page, "Inside")
     person.open(page, chat)
     page.get_by_label("Chat options").click()

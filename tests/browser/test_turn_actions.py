@@ -64,7 +64,7 @@ def test_editing_far_back_keeps_refused_text_and_then_resets_every_tab(person, p
     expect(dialog).to_contain_text("Write a message first")
     expect(text).to_have_value("   ")
     text.fill("Mended")
-    text.press("Control+Enter")
+    button(dialog, "Erase and send").click()
     for tab in (page, other):
         expect(tab.locator("#turn-300")).to_contain_text("Mended")
         expect(said(tab)).to_have_count(3)

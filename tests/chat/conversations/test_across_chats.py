@@ -12,7 +12,7 @@ from chat.transfer.imports import Importer
 from memory.branches import copies_of
 from memory.facts.editing import add_fact
 from memory.facts.models import Fact
-from memory.forgetting import delete_expired_histories, delete_history
+from memory.forgetting import delete_expired, delete_history
 from memory.log import append_turn
 from memory.models import History, Project
 from memory.notes.editing import pin_message, pin_text
@@ -182,7 +182,7 @@ def test_a_temporary_chat_uses_and_leaves_no_memory(
     soon = History.objects.filter(expires_at__lt=timezone.now() + timedelta(minutes=1))
     assert soon.update(expires_at=timezone.now()) == 1
     assert owner_client.get(chat.get_absolute_url()).status_code == 404
-    delete_expired_histories()
+    delete_expired()
     assert not tables_holding("quokka")
 
 

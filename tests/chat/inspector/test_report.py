@@ -49,9 +49,10 @@ def test_a_stopped_reply_shows_the_messages_as_they_were_joined(conversation, as
 
 
 def test_full_size_is_the_history_with_the_system_message_and_the_new_one(
-    conversation, ask, provider
+    conversation, ask, provider, strict, summarizer
 ):
     history_tokens = sum(turn.tokens for turn in fill(conversation.history, 30))
+    work()
     turn = ask(conversation, "Hello")
     system = provider.requests[-1].messages[0]["content"]
     assert turn.prompt_size.full_tokens == history_tokens + count_tokens(system) + 1

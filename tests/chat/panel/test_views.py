@@ -177,6 +177,9 @@ def test_notes_are_pinned_edited_and_removed(do, show, conversation, history):
     assert [pin.text for pin in history.notes.pins()] == ["<b>The code is 34.</b>"]
     assert "&lt;b&gt;The code is 34." in show().text
     do("remove_note", code.pk)
+    assert not history.notes.pins()
+    assert "The code is 34." in show().text
+    do("remove_note", code.pk)
     assert "The code" not in show().text + next_prompt(conversation)
     assert "This note is gone" in do("edit_note", code.pk, text="Back").json()["error"]
 
