@@ -14,6 +14,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memory.database.inserting import insert_rows
 from memory.files import uploads
 from memory.files.attachments import delete_if_unsent
 from memory.files.limits import MAX_READING_SECONDS, BadFile
@@ -112,7 +113,7 @@ def _keep(file: File, claimed: QuerySet[File], rows: Iterator[tuple[str, dict[st
             if not claimed.exists():
                 return
             stamp(excerpts, file.scope_id)
-            Excerpt.objects.bulk_create(excerpts)
+            insert_rows(Excerpt, excerpts)
             Picture.objects.bulk_create(pictures)
         excerpts.clear()
         time.sleep(min(_REST_FOR_EACH_SECOND * (time.monotonic() - began), 0.1))

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import snowballstemmer
 
+from memory.database.inserting import insert_rows
 from memory.notes.models import TERM_CHARACTERS, Note, NoteTerm
 from memory.text.cues import content_words
 
@@ -21,9 +22,10 @@ def terms_of(text: str) -> list[str]:
 
 def index_notes(notes: Iterable[tuple[Note, str]]) -> None:
     """Make each saved note findable by the words given with it."""
-    NoteTerm.objects.bulk_create(
+    rows = (
         NoteTerm(note=note, history_key=note.history_id, turn_number=note.turn_number, term=term)
         for note, words in notes
         if note.turn_number is not None
         for term in terms_of(words)[:_TERMS_A_TEXT]
     )
+    insert_rows(NoteTerm, rows)

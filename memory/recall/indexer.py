@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from memory.database.inserting import insert_rows
 from memory.files.models import Excerpt, File
 from memory.locking import changing_scope, note_erased
 from memory.models import Scope, Turn
@@ -84,7 +85,7 @@ def _index(turns: list[Turn]) -> None:
         waiting = {pk for pk, indexed in rows.values_list("pk", "indexed") if not indexed}
         passages = [passage for passage, _ in pieces if passage.turn_id in waiting]
         stamp(passages, scope_id)
-        Passage.objects.bulk_create(passages)
+        insert_rows(Passage, passages)
         rows.update(indexed=True)
 
 
@@ -113,7 +114,7 @@ def _renew(scope_id: int, old: list[Passage], new: list[Passage]) -> None:
         # Only an erasure makes caches drop rows.
         note_erased(scope_id)
         stamp(new, scope_id)
-        Passage.objects.bulk_create(new)
+        insert_rows(Passage, new)
         return
     for row, cut in zip(old, new, strict=True):
         if bytes(row.terms) != cut.terms:
