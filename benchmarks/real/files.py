@@ -39,7 +39,7 @@ def _cases() -> list[Case]:
             "shed.png",
             files.picture(),
             "What is in this picture?",
-            "can.?no?t|unable|not able|don.t",
+            "can.?(no)?t|unable|not able|don.t",
         ),
     ]
 
