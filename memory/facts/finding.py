@@ -30,18 +30,23 @@ def is_listened_to(history: History) -> bool:
 
 
 def candidates(turn: Turn) -> list[tuple[Fact, Statement]]:
-    """Return the turn's statements that are no fact yet, each with the row that it would be."""
+    """Return the turn's statements that are open, each with the row that it would be, or is.
+
+    One that is a fact already is open if other words lead up to it, since they may hand it over.
+    """
     found = list(_statements(turn))
     if not found:
         return []
-    known = set(turn.facts.values_list("ordinal", "position"))
+    known = {(fact.ordinal, fact.position): fact for fact in turn.facts.all()}
     before = turn.history.turns.among(range(max(turn.number - _FICTION_TURNS, 0), turn.number))
     said = (one for messages in before.values_list("messages", flat=True) for one in messages)
     in_fiction = any(one["role"] == "user" and is_make_believe(one["content"]) for one in said)
+    rows = ((known.get((fact.ordinal, fact.position), fact), one) for fact, one in found)
     return [
         (fact, statement)
-        for fact, statement in found
-        if (fact.ordinal, fact.position) not in known and (statement.requested or not in_fiction)
+        for fact, statement in rows
+        if (statement.requested or not in_fiction)
+        and (not fact.pk or (statement.is_in_doubt and not (fact.edited or fact.removed)))
     ]
 
 
@@ -68,10 +73,12 @@ def apply_rules(history: History, turns: Sequence[Turn]) -> None:
     facts, unclear = [], set()
     for turn in turns if is_listened_to(history) else ():
         for fact, statement in candidates(turn):
+            if fact.pk:
+                continue
             fact.topic = topic_of(statement.text) or ("other" if statement.requested else "")
             if fact.topic:
                 facts.append(fact)
-            elif turn.awaits == Awaits.RULES_AND_MODEL:
+            if (statement.is_in_doubt or not fact.topic) and turn.awaits == Awaits.RULES_AND_MODEL:
                 unclear.add(turn.pk)
     Fact.objects.bulk_create(facts)
     for turn in turns:

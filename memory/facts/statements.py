@@ -7,9 +7,13 @@ from memory.facts.topics import topic_of
 from memory.facts.wordings import cue
 from memory.notes.own_words import own_words
 from memory.text.cues import is_question
+from memory.text.quotes import one_line
 from memory.text.sentences import split_sentences
 
 MOST_CHARACTERS = 300
+#: Only in a message this short may a clause be about the person without naming them.
+_SHORT_MESSAGE = 600
+_LEAD_IN_CHARACTERS = 160
 _SENTENCE_MARKS = " ,:.!?。！：，"
 
 
@@ -18,10 +22,18 @@ class Statement(NamedTuple):
     sentence: str
     #: The person said "Remember that".
     requested: bool
+    #: The end of what the person wrote before it.
+    lead_in: str = ""
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether words lead up to it that may make it somebody else's."""
+        return bool(self.lead_in.strip(_SENTENCE_MARKS))
 
 
 def statements_in(message: str) -> Iterator[Statement]:
-    for sentence in split_sentences(own_words(message)):
+    own = cue("letter").split(own_words(message))[0]
+    for sentence in split_sentences(own):
         if len(sentence) > MOST_CHARACTERS or cue("forget").search(sentence):
             continue
         if request := _request_in(sentence):
@@ -30,7 +42,10 @@ def statements_in(message: str) -> Iterator[Statement]:
         elif is_make_believe(sentence) or cue("hands_over").search(sentence):
             return
         else:
-            yield from (Statement(one, sentence, requested=False) for one in _in_earnest(sentence))
+            for clause in _in_earnest(sentence):
+                if _is_about_them(clause) or (len(message) <= _SHORT_MESSAGE and _may_be(clause)):
+                    lead_in = own[: max(own.find(clause), 0)][-_LEAD_IN_CHARACTERS:]
+                    yield Statement(clause, sentence, requested=False, lead_in=one_line(lead_in))
 
 
 def is_make_believe(message: str) -> bool:
@@ -65,9 +80,16 @@ def _in_earnest(sentence: str) -> Iterator[str]:
                 or cue("passing").search(clause)
             ):
                 continue
-            text = clause.strip(_SENTENCE_MARKS)
-            if cue("first_person").search(text) or topic_of(text):
-                yield text
+            yield clause.strip(_SENTENCE_MARKS)
+
+
+def _is_about_them(clause: str) -> bool:
+    return bool(cue("first_person").search(clause) or topic_of(clause))
+
+
+def _may_be(clause: str) -> bool:
+    """Many languages leave out "I", and so does hasty English."""
+    return bool(cue("long_enough").search(clause)) and not cue("impersonal").match(clause)
 
 
 def _clauses(text: str) -> list[str]:

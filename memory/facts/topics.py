@@ -22,6 +22,8 @@ _FRAME = frozenset(_FRAME_WORDS.split())
 def topic_of(statement: str) -> str | None:
     if favorite := cue("favorite").search(statement):
         return f"favorite {favorite[1].lower()}"
+    if cue("without_subject").match(statement):
+        statement = f"I {statement}"
     return next((topic for topic, pattern in topics().items() if pattern.search(statement)), None)
 
 

@@ -125,6 +125,29 @@ def test_a_model_picks_among_several_turns_in_one_counted_call(history, other, p
     assert (len(provider.requests), Spending.objects.get().prompt_tokens) == (1, 200)
 
 
+def test_a_model_is_asked_about_a_clause_that_leaves_out_its_subject(history, other, provider):
+    append_turn(history, exchange("Llevo veinte años afinando pianos."))
+    provider.queue("1 job")
+    assert ask_model_next(at_once=True)
+    assert told(other) == ["Llevo veinte años afinando pianos"]
+
+
+@pytest.mark.parametrize(
+    ("label", "edited", "left"),
+    [("quoted", False, 0), ("quoted", True, 1), ("none", False, 1), ("job", False, 1)],
+)
+def test_a_model_withdraws_only_an_untouched_fact_that_it_finds_quoted(
+    history, provider, label, edited, left
+):
+    append_turn(history, exchange("Here is my tenant's voicemail. I am a nurse."))
+    Fact.objects.update(edited=edited)
+    provider.queue(f"1 none\n2 {label}")
+    assert ask_model_next(at_once=True)
+    asked = provider.requests[0].body["messages"][-1]["content"]
+    assert ("2. [Here is my tenant's voicemail.] I am a nurse" in asked) == (not edited)
+    assert Fact.objects.count() == left
+
+
 def test_a_failed_call_leaves_the_turn_for_later(history, provider):
     append_turn(history, exchange("Prawns put me in hospital."))
     provider.queue(Failure(500))
