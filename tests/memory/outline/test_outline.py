@@ -63,6 +63,13 @@ def test_outline_follows_the_worker(history, summarizer):
     assert read_outline(history).is_behind
 
 
+def test_a_backlog_with_failed_work_is_drawn_as_failed(history):
+    fill(history, 84, defer=True)
+    history.failures.create(level=1, index=0, attempts=3)
+    looks = {box.looks[0] for box in draw(read_outline(history), str).boxes}
+    assert looks & {"failed", "due"} == {"failed"}
+
+
 def test_deleted_turn_shows_what_must_be_written_again(history, summarizer):
     fill(history, 72)
     work()
