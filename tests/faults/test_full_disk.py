@@ -50,9 +50,9 @@ def ask(site, query):
         return database.execute(query).fetchone()[0]
 
 
-def test_writes_are_refused_plainly_reads_go_on_and_a_reply_in_flight_is_written_again(site):
+def test_writes_are_refused_plainly_reads_go_on_and_a_reply_in_flight_is_kept(site):
     person, gate = site.person(), Gate()
-    site.script("Before", ["Lo", gate, "st."], "Written again.")
+    site.script("Before", ["Paid for ", gate, "once."], "Written again.")
     token = site.installation.run("token", person.username).stdout.strip()
     chat = person.send("Before")
     gate.wait_until_reached()
@@ -63,7 +63,7 @@ def test_writes_are_refused_plainly_reads_go_on_and_a_reply_in_flight_is_written
         like_a_worker.execute("SELECT * FROM memory_worker").fetchall()
         with full_disk(site.server):
             gate.release()
-            site.server.wait_for_output("A reply could not be stored")
+            site.server.wait_for_output("Replies are held up")
             with pytest.raises(HTTPError) as refused:
                 person.send("During", chat, key="during")
             with refused.value as answer:
@@ -75,7 +75,7 @@ def test_writes_are_refused_plainly_reads_go_on_and_a_reply_in_flight_is_written
             assert "Before" in person.get(chat)
             assert client.get("freshness").json()["stored"] is None
 
-        assert "Written again." in person.wait_for_turns(chat, 1)
+        assert "Paid for once." in person.wait_for_turns(chat, 1)
         assert client.post("observations", json=turn).json()["log_offset"] == 1
     person.send("During", chat, key="during")
     assert person.wait_for_turns(chat, 2).count("During") == 1

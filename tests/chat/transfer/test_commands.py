@@ -22,12 +22,13 @@ def test_chats_move_to_an_empty_installation_and_cost_nothing_until_asked(tmp_pa
         report = old.run("import_chats", "sam", source).stdout
         assert "Imported 1 chat with 16 turns from ChatGPT.\nSkipped 1 chat" in report
         assert "about 1 model call and" in report
+        assert "about 1 model call will look for facts" in report
         old.run("compact", "--once")
         assert not provider.requests
 
         old.run("import_chats", "sam", source, "--summarize", "now")
         old.run("compact", "--once")
-        assert len(provider.requests) == 1
+        assert len(provider.requests) == 2
         first = old.run("export_chats", "sam", PYTHONIOENCODING="ascii").stdout
         assert "some questions" in first
 
