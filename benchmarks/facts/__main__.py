@@ -54,7 +54,7 @@ def _score(case: dict[str, Any], chat: Any, *, show: bool) -> Counter[str]:
         if any(one.casefold() in fact for one in case["wrong"])
         and not any(one.casefold() in fact for one in case["right"])
     ]
-    if show and (missed or wrong):
+    if show:
         print(f"{case['name']}: missed {missed}, wrong {wrong}, sent {facts}")
     return Counter(
         needed=len(case["right"]),

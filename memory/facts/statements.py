@@ -22,17 +22,16 @@ class Statement(NamedTuple):
     sentence: str
     #: The person said "Remember that".
     requested: bool
-    #: The end of what the person wrote before it.
-    lead_in: str = ""
-
-    @property
-    def is_in_doubt(self) -> bool:
-        """Whether words lead up to it that may make it somebody else's."""
-        return bool(self.lead_in.strip(_SENTENCE_MARKS))
+    #: What a model reads to judge it: a short message whole, or else the words up to its end.
+    passage: str = ""
+    #: Words lead up to it that may make it somebody else's.
+    is_in_doubt: bool = False
 
 
 def statements_in(message: str) -> Iterator[Statement]:
-    own = cue("letter").split(own_words(message))[0]
+    own = own_words(message)
+    if shown := cue("shown_text").search(own):
+        own = own[: shown.end()]
     for sentence in split_sentences(own):
         if len(sentence) > MOST_CHARACTERS or cue("forget").search(sentence):
             continue
@@ -44,8 +43,7 @@ def statements_in(message: str) -> Iterator[Statement]:
         else:
             for clause in _in_earnest(sentence):
                 if _is_about_them(clause) or (len(message) <= _SHORT_MESSAGE and _may_be(clause)):
-                    lead_in = own[: max(own.find(clause), 0)][-_LEAD_IN_CHARACTERS:]
-                    yield Statement(clause, sentence, requested=False, lead_in=one_line(lead_in))
+                    yield _in_context(clause, sentence, own)
 
 
 def is_make_believe(message: str) -> bool:
@@ -59,6 +57,13 @@ def asks_to_forget(message: str) -> str | None:
         return None
     found = filter(None, map(cue("forget").search, split_sentences(message)))
     return next((one.string.replace(one[0], "") for one in found), None)
+
+
+def _in_context(clause: str, sentence: str, own: str) -> Statement:
+    lead_in = own[: max(own.find(clause), 0)][-_LEAD_IN_CHARACTERS:]
+    passage = one_line(own if len(own) <= _SHORT_MESSAGE else lead_in + clause)
+    is_in_doubt = bool(one_line(lead_in).strip(_SENTENCE_MARKS))
+    return Statement(clause, sentence, requested=False, passage=passage, is_in_doubt=is_in_doubt)
 
 
 def _request_in(sentence: str) -> str:

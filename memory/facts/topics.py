@@ -3,12 +3,8 @@
 from memory.facts.wordings import cue, topics
 from memory.text.cues import content_words
 
-#: A person has one of each at a time, so the later statement is the true one.
-SINGLE = (
-    *("name", "home", "job", "employer", "age", "birthday", "origin", "diet", "partner"),
-    *("car", "phone", "computer", "editor", "units"),
-)
-#: Of these they have many. One replaces another only if it tells of a change to the same thing.
+#: Of these a person has many. One replaces another only if it tells of a change to the same thing.
+#: Of any other topic they have one at a time, so the later statement is the true one.
 MANY = ("health", "family", "pet", "language", "preference", "other")
 
 #: They say how a thing is held, and not which thing it is.

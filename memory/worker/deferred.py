@@ -18,7 +18,7 @@ _HISTORIES_AT_ONCE = 500
 # What the model's summarizer adds to a call, and what it writes: about 180 words, and notes.
 _INSTRUCTION_TOKENS = 500
 _SUMMARY_TOKENS = 300
-_FACT_CALL_TOKENS, _STATEMENT_TOKENS = 400, 45
+_FACT_CALL_TOKENS, _STATEMENT_TOKENS = 650, 80
 
 
 @dataclass

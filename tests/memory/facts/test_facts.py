@@ -41,6 +41,11 @@ def told(history):
         ("Answer this email:\nHello, I live in Oslo and I am a nurse.", []),
         ("> I am vegan.\n\nIs that rude?", []),
         ("Forget that I live in Oslo.", []),
+        ("Into Danish for me please: I live in Oslo.", []),
+        ("I am vegan. Anything odd in this one?\n\nI am a nurse.", ["I am vegan"]),
+        ("Can you shorten this?\n\nAlso, I am vegan.", ["I am vegan"]),
+        ("Something you should know: I am vegan.", ["Something you should know: I am vegan"]),
+        ("Plan a dinner menu: I am vegan.", ["Plan a dinner menu: I am vegan"]),
     ],
 )
 def test_only_the_persons_own_earnest_words_become_facts(history, other, message, facts):
@@ -117,7 +122,14 @@ def test_a_closed_project_keeps_its_facts_and_a_move_holds_at_once(history, othe
 def test_a_model_picks_among_several_turns_in_one_counted_call(history, other, provider):
     for message in ("My build is red.", "Prawns put me in hospital.", "Name a fruit."):
         append_turn(history, exchange(message))
-    provider.queue(Answer("1 none\n2 health\n3 home\nThe user is a spy.", usage=(200, 9)))
+    lines = [
+        "The user is a spy | spies | job",
+        "- “prawns put me in hospital.” | is allergic | **Health**",
+        "My build is red | has a problem | passing",
+        "My build is red | has a problem | name",
+        "job",
+    ]
+    provider.queue(Answer("\n".join(lines), usage=(200, 9)))
     assert not ask_model_next()
     assert ask_model_next(at_once=True)
     assert not ask_model_next(at_once=True)
@@ -127,24 +139,24 @@ def test_a_model_picks_among_several_turns_in_one_counted_call(history, other, p
 
 def test_a_model_is_asked_about_a_clause_that_leaves_out_its_subject(history, other, provider):
     append_turn(history, exchange("Llevo veinte años afinando pianos."))
-    provider.queue("1 job")
+    provider.queue("veinte años afinando pianos | tunes pianos | job")
     assert ask_model_next(at_once=True)
     assert told(other) == ["Llevo veinte años afinando pianos"]
 
 
 @pytest.mark.parametrize(
     ("label", "edited", "left"),
-    [("quoted", False, 0), ("quoted", True, 1), ("none", False, 1), ("job", False, 1)],
+    [("quoted", False, 0), ("quoted", True, 1), ("passing", False, 1), ("job", False, 1)],
 )
 def test_a_model_withdraws_only_an_untouched_fact_that_it_finds_quoted(
     history, provider, label, edited, left
 ):
     append_turn(history, exchange("Here is my tenant's voicemail. I am a nurse."))
     Fact.objects.update(edited=edited)
-    provider.queue(f"1 none\n2 {label}")
+    provider.queue(f"I am a nurse | is a nurse | {label}")
     assert ask_model_next(at_once=True)
     asked = provider.requests[0].body["messages"][-1]["content"]
-    assert ("2. [Here is my tenant's voicemail.] I am a nurse" in asked) == (not edited)
+    assert asked == "> Here is my tenant's voicemail. I am a nurse."
     assert Fact.objects.count() == left
 
 
@@ -166,6 +178,6 @@ def test_an_import_gets_rules_at_once_and_a_model_only_when_asked(history, other
     assert not ask_model_next(at_once=True)
     assert estimate_deferred(history.scope, [history.pk]).fact_calls == 1
     resume_deferred(history.scope, [history.pk])
-    provider.queue("1 health")
+    provider.queue("Prawns put me in hospital | is allergic | health")
     assert ask_model_next(at_once=True)
     assert len(told(other)) == 2
