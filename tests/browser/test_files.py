@@ -1,3 +1,8 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import files
@@ -67,3 +72,28 @@ def test_a_long_paste_becomes_a_chip_and_can_be_put_back(page, person):
     page.get_by_role("button", name="Put back").dblclick()
     expect(page.get_by_label("Message", exact=True)).to_have_value(text)
     expect(page.locator(".chip")).to_have_count(0)
+
+
+@pytest.mark.skipif("postgres" in os.environ.get("DATABASE_URL", ""), reason="Reads SQLite's files")
+def test_a_deleted_turn_s_file_is_nowhere_in_the_data_folder(page, own_site):
+    def found():
+        paths = filter(Path.is_file, own_site.installation.data_dir.rglob("*"))
+        stored = b"".join(map(Path.read_bytes, paths))
+        return [trace in stored for trace in (b"zebrafish", lease[:200])]
+
+    lease = files.report(300, {212: "The deposit for the lighthouse is one zebrafish."})
+    person, question = own_site.person(), "How much is the lighthouse deposit?"
+    person.open(page)
+    choose(page, lease=lease)
+    page.get_by_label("Message", exact=True).fill(question)
+    page.keyboard.press("Enter")
+    expect(page.locator(".turn[data-number]")).to_have_count(1, timeout=60_000)
+    chat = person.send(question, page.url.removeprefix(own_site.url))
+    turns = person.wait_for_turns(chat, 2)
+    assert "zebrafish" in str(own_site.requests_for(question)[-1].messages)
+    own_site.installation.run("compact", "--once")
+    assert found() == [True, True]
+
+    person.post(re.search(rf"{chat}turns/\d+/delete/", turns)[0])
+    own_site.installation.run("compact", "--once")
+    assert found() == [False, False]

@@ -1,9 +1,11 @@
 import pytest
 from django.contrib.auth.models import Permission
+from django.urls import reverse
 
 from memory.admin.charts import line_chart
+from memory.facts.models import Fact
 from memory.log import open_history, retitle
-from memory.models import DailyUsage, Failure, History, Segment
+from memory.models import DailyUsage, Failure, History, Project, Segment
 from memory.worker.compactor import Compactor
 from memory.worker.schedule import retry_now
 from tests.support.memory_fixtures import fill, work
@@ -36,7 +38,9 @@ def viewer(client, stranger):
     """Staff who may view every memory page, but neither read conversations nor operate."""
     stranger.is_staff = True
     stranger.save()
-    views = Permission.objects.filter(content_type__app_label="memory", codename__startswith="view")
+    views = Permission.objects.filter(
+        content_type__app_label__in=["memory", "facts"], codename__startswith="view"
+    )
     stranger.user_permissions.set(views)
     client.force_login(stranger)
     return client
@@ -112,6 +116,23 @@ def test_staff_without_the_permission_see_no_conversation_text(viewer, parked, c
         assert response.status_code == 200
         assert "Fact " not in response.text
         assert "Secret title" not in response.text
+
+
+@pytest.mark.parametrize("permitted", [True, False])
+def test_facts_and_projects_show_their_words_only_with_the_permission(
+    viewer, stranger, history, permitted
+):
+    if permitted:
+        stranger.user_permissions.add(Permission.objects.get(codename="read_conversations"))
+    fill(history, 1)
+    turn, scope = history.turns.get(), history.scope
+    fact = Fact.objects.create(scope=scope, turn=turn, stated_at=turn.occurred_at, text="Zebrafish")
+    project = Project.objects.create(scope=scope, name="Zebrafish", instructions="Zebrafish")
+    for row in (fact, project):
+        listing = reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_changelist")
+        for url in (listing, f"{listing}{row.pk}/change/"):
+            response = viewer.get(url)
+            assert (response.status_code, "Zebrafish" in response.text) == (200, permitted)
 
 
 def test_staff_without_the_permission_cannot_guess_text_by_searching(viewer, compacted):
