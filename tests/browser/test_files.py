@@ -1,4 +1,3 @@
-import os
 import re
 from pathlib import Path
 
@@ -74,7 +73,13 @@ def test_a_long_paste_becomes_a_chip_and_can_be_put_back(page, person):
     expect(page.locator(".chip")).to_have_count(0)
 
 
-@pytest.mark.skipif("postgres" in os.environ.get("DATABASE_URL", ""), reason="Reads SQLite's files")
+@pytest.fixture
+def on_sqlite(monkeypatch):
+    """Only SQLite keeps the database in the data folder."""
+    monkeypatch.delenv("DATABASE_URL", raising=False)
+
+
+@pytest.mark.usefixtures("on_sqlite")
 def test_a_deleted_turn_s_file_is_nowhere_in_the_data_folder(page, own_site):
     def found():
         paths = filter(Path.is_file, own_site.installation.data_dir.rglob("*"))
