@@ -1,7 +1,6 @@
 import re
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support import files
@@ -73,32 +72,25 @@ def test_a_long_paste_becomes_a_chip_and_can_be_put_back(page, person):
     expect(page.locator(".chip")).to_have_count(0)
 
 
-@pytest.fixture
-def on_sqlite(monkeypatch):
-    """Only SQLite keeps the database in the data folder."""
-    monkeypatch.delenv("DATABASE_URL", raising=False)
-
-
-@pytest.mark.usefixtures("on_sqlite")
-def test_a_deleted_turn_s_file_is_nowhere_in_the_data_folder(page, own_site):
+def test_a_deleted_turn_s_file_is_nowhere_in_the_data_folder(page, sqlite_site):
     def found():
-        paths = filter(Path.is_file, own_site.installation.data_dir.rglob("*"))
+        paths = filter(Path.is_file, sqlite_site.installation.data_dir.rglob("*"))
         stored = b"".join(map(Path.read_bytes, paths))
         return [trace in stored for trace in (b"zebrafish", lease[:200])]
 
     lease = files.report(300, {212: "The deposit for the lighthouse is one zebrafish."})
-    person, question = own_site.person(), "How much is the lighthouse deposit?"
+    person, question = sqlite_site.person(), "How much is the lighthouse deposit?"
     person.open(page)
     choose(page, lease=lease)
     page.get_by_label("Message", exact=True).fill(question)
     page.keyboard.press("Enter")
     expect(page.locator(".turn[data-number]")).to_have_count(1, timeout=60_000)
-    chat = person.send(question, page.url.removeprefix(own_site.url))
+    chat = person.send(question, page.url.removeprefix(sqlite_site.url))
     turns = person.wait_for_turns(chat, 2)
-    assert "zebrafish" in str(own_site.requests_for(question)[-1].messages)
-    own_site.installation.run("compact", "--once")
+    assert "zebrafish" in str(sqlite_site.requests_for(question)[-1].messages)
+    sqlite_site.installation.run("compact", "--once")
     assert found() == [True, True]
 
     person.post(re.search(rf"{chat}turns/\d+/delete/", turns)[0])
-    own_site.installation.run("compact", "--once")
+    sqlite_site.installation.run("compact", "--once")
     assert found() == [False, False]

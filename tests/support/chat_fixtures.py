@@ -171,10 +171,10 @@ class Person:
         return page
 
 
-def _serve(folder):
+def _serve(folder, **extra):
     with FakeProvider() as provider:
         settings = {"OPENAI_BASE_URL": provider.url, "LONGTHREAD_EMBEDDING_MODEL": "none"}
-        with Installation(folder, **settings) as installation:
+        with Installation(folder, **settings, **extra) as installation:
             yield Site(installation, provider)
 
 
@@ -188,6 +188,12 @@ def site(tmp_path_factory):
 def own_site(tmp_path):
     """A site for one test to stop or kill."""
     yield from _serve(tmp_path)
+
+
+@pytest.fixture
+def sqlite_site(tmp_path):
+    """A site for one test, whose database is in its data folder."""
+    yield from _serve(tmp_path, DATABASE_URL="")
 
 
 @pytest.fixture
